@@ -1,0 +1,84 @@
+"""The JSON envelope of a saved model. Each estimator defines what goes inside."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from shapelab import __version__
+from shapelab.core.errors import InputError
+from shapelab.core.validation import Checked
+
+FORMAT = "shapelab-model"
+FORMAT_VERSION = 1
+
+FilePath = str | PathLike[str]
+
+
+class Envelope(Checked):
+    format: str
+    format_version: int
+    written_by: str
+    kind: Literal["lattice", "bouts"]
+    model: dict[str, Any]
+
+
+class StoredLabels(Checked):
+    """Class or task labels, with the array type that makes them come back unchanged."""
+
+    dtype: str
+    values: list[bool | int | float | str]
+
+    @classmethod
+    def of(cls, labels: np.ndarray) -> Self:
+        plain = labels.astype(str) if labels.dtype.kind in "MS" else labels
+        values = [item.item() if isinstance(item, np.generic) else item for item in plain.tolist()]
+        for value in values:
+            if not isinstance(value, int | float | str):
+                raise InputError(
+                    f"the label {value!r} cannot be saved as JSON; fit on text or numbers"
+                )
+        return cls(dtype=labels.dtype.str, values=values)
+
+    def array(self) -> np.ndarray:
+        return np.array(self.values, dtype=self.dtype)
+
+    @model_validator(mode="after")
+    def _check_dtype(self) -> Self:
+        try:
+            self.array()
+        except (TypeError, OverflowError):
+            raise ValueError(f"the labels do not fit the type {self.dtype!r}") from None
+        return self
+
+
+def write_model(path: FilePath, kind: str, model: Checked) -> None:
+    envelope = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "written_by": f"shapelab {__version__}",
+        "kind": kind,
+        "model": model.model_dump(mode="json"),
+    }
+    text = json.dumps(envelope, indent=1, allow_nan=False, ensure_ascii=False)
+    Path(path).write_text(text + "\n", encoding="utf-8")
+
+
+def read_model(path: FilePath) -> Envelope:
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except ValueError as error:
+        raise InputError(
+            f"{path} is not a whole JSON file ({error}); use a file written by a model's save()"
+        ) from None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise InputError(f"{path} is not a shapelab model; use a file written by a model's save()")
+    if (version := content.get("format_version")) != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has model format {version!r}, but shapelab {__version__} reads format "
+            f"{FORMAT_VERSION}; upgrade shapelab"
+        )
+    return Envelope.parse(content, str(path))

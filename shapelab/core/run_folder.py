@@ -1,0 +1,73 @@
+"""The stored form of a run: `run.json`, and the files that it lists."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import Field
+
+from shapelab.core.errors import InputError
+from shapelab.core.text import open_text
+from shapelab.core.validation import Checked
+
+FORMAT = "shapelab-run"
+FORMAT_VERSION = 1
+RUN_FILE = "run.json"
+
+# A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes
+# first. Text that already starts with an apostrophe gets one too, so that reading can undo it.
+_GUARDED = tuple("=+-@\t\r'")
+_TEXT_COLUMNS = ("model", "task", "split", "feature", "job", "message")
+
+
+class DataSummary(Checked):
+    """`rows` is by task, `sha256` is by file, and `positive` describes the positive class."""
+
+    rows: dict[str, int]
+    n_features: int
+    positive: str | None
+    sha256: dict[str, str]
+    notes: list[str]
+
+
+class RunRecord(Checked):
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
+    name: str
+    config: dict[str, Any]
+    data: DataSummary
+    versions: dict[str, str]
+    files: list[str] = Field(default_factory=list)
+
+
+def read_record(folder: Path) -> RunRecord:
+    path = folder / RUN_FILE
+    with open_text(path) as file:
+        text = file.read()
+    try:
+        content = json.loads(text)
+    except ValueError:
+        content = None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise InputError(f"{path} is not the record of a shapelab run; use another folder")
+    if (version := content.get("format_version")) != FORMAT_VERSION:
+        raise InputError(f"{path} has the newer format {version!r}; upgrade shapelab")
+    record = RunRecord.parse(content, str(path))
+    if any(Path(name).name != name or name in ("", "..") for name in record.files):
+        raise InputError(f"{path} lists a file outside its folder; use another folder")
+    return record
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    def guard(cell: Any) -> Any:
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(_GUARDED) else cell
+
+    table.map(guard).rename(columns=guard).to_csv(path, index=False, lineterminator="\n")
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    """A table written by `write_csv`. Names stay text, even `NA` or `010`."""
+    names = dict.fromkeys(_TEXT_COLUMNS, lambda cell: cell.removeprefix("'"))
+    with open_text(path) as file:
+        return pd.read_csv(file, converters=names, keep_default_na=False, na_values=[])
