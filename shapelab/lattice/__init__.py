@@ -1,0 +1,1 @@
+"""Lattice-SVM: additive piecewise-linear models with guaranteed shapes."""
