@@ -1,0 +1,1 @@
+"""BoUTS: boosted selection of universal and task-specific features."""
