@@ -1,0 +1,1 @@
+"""The models that the papers compare with, or refit on selected features."""

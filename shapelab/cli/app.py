@@ -1,0 +1,26 @@
+"""The `shapelab` command."""
+
+from typing import Annotated
+
+import typer
+
+from shapelab import __version__
+from shapelab.cli.train import train
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(train)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"shapelab {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Find the few features that matter across tables, and fit models with guaranteed shapes."""

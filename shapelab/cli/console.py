@@ -1,0 +1,49 @@
+"""What every command shows beside its results: notes, progress and errors, on standard error."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from shapelab.core.errors import InputError, JobError
+
+_STYLES = {"Note": "cyan", "Warning": "yellow", "Error": "bold red"}
+
+
+def say(kind: str, message: str) -> None:
+    line = Text.assemble((f"{kind}: ", _STYLES[kind]), message)
+    Console(stderr=True).print(line, soft_wrap=True)
+
+
+def say_warnings(warnings: list[tuple[str, str]]) -> None:
+    """Print jobs' warnings, once for all that differ in their figures alone."""
+    alike = defaultdict(list)
+    for job, message in warnings:
+        alike[re.sub(r"\d[\d.e+-]*", "", message)].append(f"{job}: {message}")
+    for first, *others in alike.values():
+        say("Warning", first + (f" (and {len(others)} more in warnings.csv)" if others else ""))
+
+
+def progress_bar() -> Progress:
+    columns = (
+        TextColumn("{task.description}"),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+    )
+    return Progress(*columns, console=Console(stderr=True))
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn an error into a message and an exit status: 2 for bad input, 1 for failed work."""
+    try:
+        yield
+    except (InputError, JobError, OSError) as error:
+        say("Error", str(error))
+        raise typer.Exit(2 if isinstance(error, InputError) else 1) from None

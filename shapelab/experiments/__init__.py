@@ -1,0 +1,1 @@
+"""Plan jobs, run them and store their rows."""
