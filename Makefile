@@ -20,7 +20,7 @@ install: $(VENV)/installed $(VENV)/kernels-current
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --editable ".[chem,dev]"
 	@touch $@
 
 # numba's cache does not notice an edit to a kernel that is called from another file.

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 from pydantic import Field
@@ -18,7 +18,19 @@ RUN_FILE = "run.json"
 # A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes
 # first. Text that already starts with an apostrophe gets one too, so that reading can undo it.
 _GUARDED = tuple("=+-@\t\r'")
-_TEXT_COLUMNS = ("model", "task", "split", "feature", "job", "message")
+_TEXT_COLUMNS = (
+    "model",
+    "task",
+    "split",
+    "feature",
+    "first",
+    "second",
+    "selector",
+    "parameters",
+    "note",
+    "job",
+    "message",
+)
 
 
 class DataSummary(Checked):
@@ -26,6 +38,7 @@ class DataSummary(Checked):
 
     rows: dict[str, int]
     n_features: int
+    n_target_values: int
     positive: str | None
     sha256: dict[str, str]
     notes: list[str]
@@ -35,6 +48,7 @@ class RunRecord(Checked):
     format: str = FORMAT
     format_version: int = FORMAT_VERSION
     name: str
+    command: Literal["train", "sweep"]
     config: dict[str, Any]
     data: DataSummary
     versions: dict[str, str]
@@ -59,6 +73,12 @@ def read_record(folder: Path) -> RunRecord:
     return record
 
 
+def read_tables(folder: Path, record: RunRecord) -> dict[str, pd.DataFrame]:
+    """The run's tables, by file name without the ending."""
+    names = [name for name in record.files if name.endswith(".csv")]
+    return {name.removesuffix(".csv"): read_csv(folder / name) for name in names}
+
+
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     def guard(cell: Any) -> Any:
         return f"'{cell}" if isinstance(cell, str) and cell.startswith(_GUARDED) else cell
@@ -70,4 +90,4 @@ def read_csv(path: Path) -> pd.DataFrame:
     """A table written by `write_csv`. Names stay text, even `NA` or `010`."""
     names = dict.fromkeys(_TEXT_COLUMNS, lambda cell: cell.removeprefix("'"))
     with open_text(path) as file:
-        return pd.read_csv(file, converters=names, keep_default_na=False, na_values=[])
+        return pd.read_csv(file, converters=names, keep_default_na=False, na_values=[""])

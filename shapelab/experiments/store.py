@@ -31,6 +31,7 @@ def describe_run(source: ConfigFile, data: Dataset) -> RunRecord:
     summary = DataSummary(
         rows={task: int((data.tasks == task).sum()) for task in data.task_names},
         n_features=data.X.shape[1],
+        n_target_values=data.classes.n_values if data.classes else len(set(data.y)),
         positive=data.classes.positive if data.classes else None,
         sha256=data.hashes,
         notes=data.notes,
@@ -38,6 +39,7 @@ def describe_run(source: ConfigFile, data: Dataset) -> RunRecord:
     versions = {"shapelab": __version__, "python": platform.python_version()}
     return RunRecord(
         name=source.path.stem,
+        command="train",
         config=source.config.model_dump(mode="json"),
         data=summary,
         versions=versions | {library: version(library) for library in _LIBRARIES},

@@ -15,10 +15,14 @@ _TRUTH = {"true": True, "false": False}
 
 @dataclass(frozen=True)
 class Classes:
-    """`labels` is what a model predicts, the negative class first. `positive` is in words."""
+    """`labels` is what a model predicts, the negative class first. `positive` is in words.
+
+    `n_values` counts the target's distinct values before they were grouped.
+    """
 
     labels: np.ndarray
     positive: str
+    n_values: int
 
 
 def read_classes(table: Table, target: str, spec: DataSpec) -> tuple[Mask, Classes]:
@@ -27,7 +31,7 @@ def read_classes(table: Table, target: str, spec: DataSpec) -> tuple[Mask, Class
         values = table.numbers(target, "correct it, or use data.positive in place of threshold")
         table.refuse(target, ~np.isfinite(values), "correct or delete the row")
         positive = values >= spec.threshold
-        classes = Classes(np.array([0, 1]), f"{target} >= {spec.threshold:.15g}")
+        classes = Classes(np.array([0, 1]), f"{target} >= {spec.threshold:.15g}", len(set(values)))
     else:
         values = _labels(table, target)
         found = np.unique(values).tolist()
@@ -42,7 +46,7 @@ def read_classes(table: Table, target: str, spec: DataSpec) -> tuple[Mask, Class
         positive = np.isin(values, chosen)
         others = [label for label in found if label not in chosen]
         labels = np.array(others + chosen[:1]) if len(found) == 2 else np.array([0, 1])
-        classes = Classes(labels, f"{target} = {' or '.join(map(str, chosen))}")
+        classes = Classes(labels, f"{target} = {' or '.join(map(str, chosen))}", len(found))
     if positive.all() or not positive.any():
         raise InputError(
             f"{table.path}: {'every' if positive.all() else 'no'} row has {classes.positive}, "
