@@ -1,33 +1,168 @@
-"""The regressor that measures how much a set of features can predict."""
+"""The regressors that measure how much a set of features can predict.
 
+Each takes `(X, y, seed)` and returns its prediction function. With no feature that varies, it
+predicts the mean.
+"""
+
+import math
+import warnings
 from collections.abc import Callable
+from functools import wraps
 
 import numpy as np
-from lightgbm import Dataset, train
+from scipy.linalg import cho_factor, cho_solve
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_limits
 
+from shapelab.baselines.boosters import (
+    DEFAULT_LEAVES,
+    DEFAULT_ROUNDS,
+    Predict,
+    default_leaf_size,
+    predictor,
+    train_regressor,
+)
+from shapelab.baselines.gaussian import (
+    check_kernel_rows,
+    default_gamma,
+    gaussian_kernel,
+    kernel_sum,
+)
+from shapelab.baselines.scaling import Ranker, Standardiser, varying
 from shapelab.core.compiled import Floats
 
+Refit = Callable[[Floats, Floats, int], Predict]
 
-def fit_lightgbm(X: Floats, y: Floats, seed: int) -> Callable[[Floats], Floats]:
-    """Fit LightGBM with its defaults, and return its prediction function.
+_MAX_TUNED_ROUNDS = 300
+_MAX_SPLIT_CANDIDATES = 50
+_BATCH_SIZE = 200
+_LEAST_NETWORK_STEPS = 2000
 
-    It takes arrays because LightGBM rejects some characters in feature names. With no feature that
-    varies, it predicts the mean.
+
+def _units(y: Floats) -> tuple[float, float]:
+    """The target's mean and scale.
+
+    Default penalties and step sizes assume a standardised target, and LightGBM's single precision
+    would lose a small spread on a large mean.
     """
-    if not (X[:1] != X).any():
-        return lambda rows: np.full(len(rows), y.mean())
-    parameters = {
-        "objective": "regression",
-        # The defaults, 20 and 3, allow no split at all on 40 rows or fewer.
-        "min_data_in_leaf": int(np.clip(len(y) // 10, 1, 20)),
-        "min_data_in_bin": 3 if len(y) >= 200 else 1,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": 1,
-        "seed": seed,
-        "verbosity": -1,
-    }
-    # LightGBM holds targets in single precision, which would lose a small spread on a large mean.
-    mean, scale = y.mean(), y.std() or 1.0
-    booster = train(parameters, Dataset(X, (y - mean) / scale))
-    return lambda rows: mean + scale * np.asarray(booster.predict(rows, num_threads=1))
+    return float(y.mean()), float(y.std()) or 1.0
+
+
+def _learnable(X: Floats) -> bool:
+    """Whether any column tells two rows apart, by value or by being blank in only one."""
+    known = np.isfinite(X)
+    return bool(varying(X).any() or (known != known[:1]).any())
+
+
+def _in_units(predict: Predict, mean: float, scale: float) -> Predict:
+    def predict_in_units(rows: Floats) -> Floats:
+        if not len(rows):
+            return np.empty(0)
+        with threadpool_limits(1):
+            return mean + scale * predict(rows)
+
+    return predict_in_units
+
+
+def _refit(fit: Refit) -> Refit:
+    """Run `fit` on one thread and a standardised target, if there is anything to learn from."""
+
+    @wraps(fit)
+    def guarded(X: Floats, y: Floats, seed: int) -> Predict:
+        X, (mean, scale) = np.asarray(X, dtype=np.float64), _units(y)
+        if not _learnable(X):
+            return lambda rows: np.full(len(rows), mean)
+        with threadpool_limits(1):
+            return _in_units(fit(X, (y - mean) / scale, seed), mean, scale)
+
+    return guarded
+
+
+@_refit
+def fit_lightgbm(X: Floats, y: Floats, seed: int) -> Predict:
+    """LightGBM with its defaults, but with smaller leaves on a small task."""
+    return predictor(train_regressor(X, y, seed)[0])
+
+
+@_refit
+def fit_ridge(X: Floats, y: Floats, seed: int) -> Predict:
+    return make_pipeline(Standardiser(), Ridge()).fit(X, y).predict
+
+
+@_refit
+def fit_kernel_ridge(X: Floats, y: Floats, seed: int) -> Predict:
+    """A Gaussian kernel and a penalty of 1, solved in place to hold one kernel matrix only."""
+    check_kernel_rows(len(X), "kernel_ridge", "use fewer rows or another refit")
+    scaler = Standardiser().fit(X)
+    centres, gamma = scaler.transform(X), default_gamma(X)
+    system = gaussian_kernel(centres, centres, gamma)
+    system[np.diag_indices(len(X))] += 1.0
+    # The transpose is the same matrix, in the memory order that LAPACK can overwrite.
+    factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+    weights = cho_solve(factor, y, check_finite=False)
+    return lambda rows: kernel_sum(scaler.transform(rows), centres, weights, gamma)
+
+
+@_refit
+def fit_nearest_neighbours(X: Floats, y: Floats, seed: int) -> Predict:
+    """Five neighbours, or fewer on a task so small that five would be much of it."""
+    model = KNeighborsRegressor(n_neighbors=int(np.clip(len(y) // 4, 1, 5)))
+    return make_pipeline(Standardiser(), model).fit(X, y).predict
+
+
+@_refit
+def fit_random_forest(X: Floats, y: Floats, seed: int) -> Predict:
+    """The default forest, with a cap on each split's candidates to keep wide tables quick."""
+    candidates = min(X.shape[1], _MAX_SPLIT_CANDIDATES)
+    model = RandomForestRegressor(max_features=candidates, random_state=seed)
+    return make_pipeline(Ranker(), model).fit(X, y).predict
+
+
+@_refit
+def fit_neural_network(X: Floats, y: Floats, seed: int) -> Predict:
+    """The default network. A small task gets more epochs, as each of its epochs has few steps."""
+    epochs = max(200, _LEAST_NETWORK_STEPS // math.ceil(len(y) / _BATCH_SIZE))
+    model = MLPRegressor(batch_size=min(_BATCH_SIZE, len(y)), max_iter=epochs, random_state=seed)
+    with warnings.catch_warnings():
+        # The epochs are a budget that limits overfitting, so using them all is no failure.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return make_pipeline(Standardiser(), model).fit(X, y).predict
+
+
+REFITS: dict[str, Refit] = {
+    "lightgbm": fit_lightgbm,
+    "ridge": fit_ridge,
+    "kernel_ridge": fit_kernel_ridge,
+    "nearest_neighbours": fit_nearest_neighbours,
+    "random_forest": fit_random_forest,
+    "neural_network": fit_neural_network,
+}
+
+
+def tune_lightgbm(
+    X: Floats, y: Floats, X_validation: Floats, y_validation: Floats, seed: int
+) -> tuple[Predict, dict[str, int]]:
+    """The training rows' model with the least squared error on the validation rows.
+
+    Each tree size is trained once, and its validation curve gives the number of rounds. The grid
+    holds the model of `fit_lightgbm`, which is also the answer when there is nothing to choose by.
+    """
+    X, leaf = np.asarray(X, dtype=np.float64), default_leaf_size(len(y))
+    grid = [
+        {"num_leaves": num_leaves, "min_data_in_leaf": size}
+        for num_leaves, size in [(DEFAULT_LEAVES, leaf), (7, leaf), (15, max(leaf // 4, 1))]
+    ]
+    if not (_learnable(X) and len(y_validation)):
+        return fit_lightgbm(X, y, seed), grid[0] | {"rounds": DEFAULT_ROUNDS}
+    mean, scale = _units(y)
+    target, validation = (y - mean) / scale, (X_validation, (y_validation - mean) / scale)
+    runs = [train_regressor(X, target, seed, _MAX_TUNED_ROUNDS, validation, **own) for own in grid]
+    best = int(np.argmin([min(curve) for _, curve in runs]))
+    booster, curve = runs[best]
+    rounds = int(np.argmin(curve)) + 1
+    return _in_units(predictor(booster, rounds), mean, scale), grid[best] | {"rounds": rounds}
