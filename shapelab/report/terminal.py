@@ -1,98 +1,88 @@
-"""Print a stored run as tables."""
+"""Print the main results of a stored run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Table as RichTable
 from rich.text import Text
 
 from shapelab.core.errors import listing
-from shapelab.core.run_folder import RunRecord, read_csv, read_record
+from shapelab.report import classifier_tables, feature_tables, selector_tables
+from shapelab.report.comparisons import Models
+from shapelab.report.run import Run, open_run
+from shapelab.report.table import Column, Table, one_line
+
+_MOST_ROWS = 40
 
 
 def print_run(folder: Path, console: Console) -> None:
-    record = read_record(folder)
-    tables = {
-        name.removesuffix(".csv"): read_csv(folder / name)
-        for name in record.files
-        if name.endswith(".csv")
-    }
-    sizes = ", ".join(f"{task} ({rows} rows)" for task, rows in record.data.rows.items())
-    console.print(Text(f"\n{record.name}: {sizes}, {record.data.n_features} features", "bold"))
-    if record.data.positive is not None:
-        _print_classifier(record, tables, console)
-    else:
-        _print_selector(record, tables, console)
+    """Everything printed is `Text`, so that a name such as `[bold]` is never read as markup."""
+    run = open_run(folder)
+    sizes = ", ".join(f"{task} ({rows} rows)" for task, rows in run.record.data.rows.items())
+    heading = f"{run.label}: {sizes}, {run.record.data.n_features} features"
+    console.print(Text(f"\n{one_line(heading)}", "bold"))
+    for part in _classifier(run) if run.classifies else _selector(run):
+        if isinstance(part, str):
+            console.print(Text(one_line(part)))
+        elif part:
+            _print_table(part.without("Run", "Chosen"), console)
 
 
-def _print_classifier(record: RunRecord, tables: dict[str, pd.DataFrame], console: Console) -> None:
-    console.print(Text(f'A higher score, and so "increasing", points to {record.data.positive}.'))
-    terms = tables["terms"].itertuples()
-    _print_table(
-        console,
-        "Final model, fitted on all rows",
-        ["feature", "shape", "knots", "sd of its term"],
-        [(term.feature, term.shape, term.n_knots, term.spread) for term in terms],
-    )
-    by_model = tables["scores"].groupby(["model", "metric"], sort=False)["value"]
-    _print_table(
-        console,
-        f"{record.config['evaluation']['folds']}-fold cross-validation",
-        ["model", "metric", "mean", "sd"],
-        [(*key, values.mean(), values.std()) for key, values in by_model],
-    )
-    fits = tables["fits"]
-    statuses = ", ".join(f"{n} {status}" for status, n in fits["status"].value_counts().items())
-    console.print(Text(f"Fits: {statuses}. Largest relative duality gap: {fits['gap'].max():.1e}."))
+def _classifier(run: Run) -> Iterator[Table | str]:
+    yield classifier_tables.direction(run)
+    yield replace(classifier_tables.terms(run), note="")
+    yield classifier_tables.path(run, chosen_only=True)
+    yield classifier_tables.accuracy([run])
+    yield classifier_tables.solver(run).without("Most steps")
 
 
-def _print_selector(record: RunRecord, tables: dict[str, pd.DataFrame], console: Console) -> None:
-    features = tables["features"]
-    if features.empty:
-        console.print("No feature earned its penalty. Lower model.penalty to select some.")
-    else:
-        _print_table(
-            console,
-            "Final selection, made on all rows",
-            ["task", "order", "feature", "role", "share of gain"],
-            [
-                (row.task, row.order, row.feature, row.role, f"{row.gain_share:.1%}")
-                for row in features.itertuples()
-            ],
-        )
-    for (task, reason), rows in tables["unusable_features"].groupby(["task", "reason"]):
-        console.print(Text(f"In {task}, {reason} and so not universal: {listing(rows['feature'])}"))
+def _selector(run: Run) -> Iterator[Table | str]:
+    if feature_tables.selected_nothing(run):
+        yield feature_tables.NOTHING_SELECTED
+    features = feature_tables.features(run)
+    yield features if len(run["features"]) <= _MOST_ROWS else _in_brief(run, features.title)
+    for (task, reason), rows in run["unusable_features"].groupby(["task", "reason"]):
+        yield f"In {task}, {reason} and so not universal: {listing(rows['feature'])}"
+    path = selector_tables.path(run, chosen_only=True)
+    yield replace(path.without("Most features", "Least explained variance"), note="")
 
-    evaluated, rows = tables["evaluated_features"], []
-    for task in record.data.rows:
-        roles = evaluated.loc[evaluated["task"] == task, "role"]
-        sizes = {"all": record.data.n_features, "universal": int((roles == "universal").sum())}
-        own = tables["scores"].query("metric == 'r2'").loc[lambda s, task=task: s["task"] == task]
-        for model, scores in own.groupby("model", sort=False):
-            size = sizes.get(model.rpartition("_")[2], len(roles))
-            rows.append((task, model, size, *scores["value"]))
-    _print_table(
-        console,
-        "R2, with the selection made on the training set alone",
-        ["task", "model", "features", "train", "validation", "test"],
-        rows,
-    )
-    console.print("That selection can differ from the final one: see evaluated_features.csv.")
+    rows = Models.of(run).headline
+    if len(rows) > _MOST_ROWS:
+        means = rows.groupby("model", sort=False, as_index=False).mean(numeric_only=True)
+        rows = means.assign(task=f"mean of {len(run.tasks)}")
+    yield selector_tables.scores(rows).without("Train R2", "Test NAE")
+    yield feature_tables.stability(run).without("Variance", "Rows", "Penalty", "Note")
+    undefined = run["stability"][run["stability"]["stability"].isna()]
+    for name, note in zip(
+        feature_tables.selection_names(undefined), undefined["note"], strict=True
+    ):
+        yield f"{name}: {note}"
+    yield feature_tables.recovery([run]).without("Repeats")
 
 
-def _print_table(
-    console: Console, title: str, header: Sequence[str], rows: Iterable[Sequence[object]]
-) -> None:
-    """Cells are `Text`, so that a name such as `[bold]` is never read as markup."""
-    rows = list(rows)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
-    for name, cell in zip(header, rows[0], strict=True):
-        is_text = isinstance(cell, str) and not cell.endswith("%")
-        table.add_column(name, justify="left" if is_text else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(f"{c:.4f}" if isinstance(c, float) else str(c)) for c in row))
-    console.print(Text(f"\n{title}", "bold"))
-    console.print(table)
+def _in_brief(run: Run, title: str) -> Table:
+    """The universal features once, then each task's own."""
+    rows = run["features"]
+    owners = ("specific to " + rows["task"]).where(rows["role"] != "universal", "universal")
+    names = rows.groupby(owners, sort=False)["feature"].unique()
+    columns = [
+        Column("Role", names.index),
+        Column("Count", names.map(len), "d"),
+        Column("Features", names.map(listing)),
+    ]
+    return Table("features", title, columns, "features.csv has them all, with their gains.")
+
+
+def _print_table(table: Table, console: Console) -> None:
+    shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for header, column in zip(table.header, table.columns, strict=True):
+        shown.add_column(Text(header), justify="right" if column.spec else "left", overflow="fold")
+    for row in table.rows:
+        shown.add_row(*map(Text, row))
+    console.print(Text(f"\n{table.title}", "bold"))
+    console.print(shown)
+    if table.note:
+        console.print(Text(one_line(table.note), "dim"))

@@ -1,0 +1,173 @@
+"""The tables of which features are selected, how reliably and how fast."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from shapelab.report.run import Run
+from shapelab.report.table import Column, Table, interval_columns, or_undefined, ticks
+
+NOTHING_SELECTED = "No feature earned its penalty. Lower model.penalty to select some."
+
+
+def selected_nothing(run: Run) -> bool:
+    return "features.csv" in run.record.files and run["features"].empty
+
+
+def tasks(runs: Sequence[Run]) -> Table:
+    pairs = [(run, task) for run in runs for task in run.tasks]
+    columns = [
+        Column("Run", [run.label for run, _ in pairs]),
+        Column("Task", [task for _, task in pairs]),
+        Column("Rows", [run.record.data.rows[task] for run, task in pairs], "d"),
+        Column("Features", [run.record.data.n_features for run, _ in pairs], "d"),
+        Column("Published rows, all tasks", [run.published.rows for run, _ in pairs], "d"),
+        Column("Published features", [run.published.features for run, _ in pairs], "d"),
+    ]
+    return Table("tasks", "Tasks", columns)
+
+
+def universal_features(runs: Sequence[Run]) -> Table:
+    sets = {run.label: set(run["features"].query("role == 'universal'")["feature"]) for run in runs}
+    names = sorted(set().union(*sets.values()), key=lambda name: (name.casefold(), name))
+    columns = [Column(label, ticks(name in own for name in names)) for label, own in sets.items()]
+    note = "Those of each run's final model, fitted on all rows."
+    if none := [label for label, own in sets.items() if not own]:
+        note += f" None in: {', '.join(none)}."
+    columns.insert(0, Column("Feature", names))
+    return Table("universal_features", "Universal features", columns, note)
+
+
+def features(run: Run) -> Table:
+    rows = run["features"]
+    columns = [
+        Column("Task", rows["task"]),
+        Column("Order", rows["order"], "d"),
+        Column("Feature", rows["feature"]),
+        Column("Role", rows["role"]),
+        Column("Share of gain", rows["gain_share"], ".1%"),
+    ]
+    return Table("features", "Final selection, made on all rows", columns)
+
+
+def unusable_features(run: Run) -> Table:
+    rows = run["unusable_features"]
+    columns = [Column(name.capitalize(), rows[name]) for name in ("task", "feature", "reason")]
+    return Table("unusable_features", "Features that cannot be universal", columns)
+
+
+def clusters(run: Run) -> Table:
+    rows = run["clusters"].sort_values("cluster", kind="stable")
+    columns = [
+        Column("Cluster", rows["cluster"], "d"),
+        Column("Feature", rows["feature"]),
+        Column("Role", rows["role"]),
+    ]
+    note = "Spectral clusters of the features selected on the training set."
+    return Table("clusters", "Feature clusters", columns, note)
+
+
+def target_correlations(run: Run) -> Table:
+    rows = run["target_correlations"]
+    columns = [
+        Column("Task", rows["first"]),
+        Column("Other task", rows["second"]),
+        Column("Spearman", or_undefined(rows["spearman"]), ".3f"),
+        Column("Shared ids", rows["n_shared"], "d"),
+    ]
+    return Table("target_correlations", "Correlation between targets", columns)
+
+
+def selection_names(rows: pd.DataFrame) -> pd.Series:
+    return (rows["task"] + " alone").where(rows["selection"] != "universal", "universal")
+
+
+def stability(run: Run, selection: str | None = None) -> Table:
+    """One kind of selection, `universal` or `single_task`, or both."""
+    rows, summary = run["stability"], ""
+    rows = rows[rows["selection"] == selection] if selection else rows
+    if selection == "single_task" and (values := rows["stability"].dropna()).size > 1:
+        sizes = rows.loc[values.index, "mean_size"]
+        summary = (
+            f" Over the {values.size} tasks with a stability, its mean is {values.mean():.4f} "
+            f"(SD {values.std():.4f}), with {sizes.mean():.2f} features (SD {sizes.std():.2f})."
+        )
+    columns = [
+        Column("Selection", selection_names(rows)),
+        Column("Stability", or_undefined(rows["stability"]), ".4f"),
+        Column("Variance", rows["variance"], ".1e"),
+        *interval_columns(rows["low"], rows["high"], ".4f"),
+        Column("Mean features", rows["mean_size"], ".2f"),
+        Column("Rows", rows["rows"], "d"),
+        Column("Penalty", rows["penalty"], ".4g"),
+        Column("Note", rows["note"].where(rows["stability"].isna())),
+    ]
+    repeats = f"{run.settings.stability.repeats} " if run.settings.stability else ""
+    note = f"Nogueira's measure over {repeats}random splits: 1 is the same selection every time."
+    subject = {"universal": "the universal features", "single_task": "single-task selection"}
+    title = f"Stability of {subject.get(selection or '', 'the selection')}"
+    return Table(f"stability_{selection}", title, columns, note + summary)
+
+
+def stability_tests(run: Run) -> Table:
+    rows = run["stability"].query("selection == 'single_task'")
+    columns = [
+        Column("Task", rows["task"]),
+        Column("Cohen's d", or_undefined(rows["cohens_d"]), ".3f"),
+        Column("p-value", or_undefined(rows["p_value"]), ".3g"),
+        Column("Note", rows["note"]),
+    ]
+    note = "A positive d means that the universal features are more stable. The test is two-sided."
+    return Table("stability_tests", "Universal against single-task stability", columns, note)
+
+
+def frequencies(run: Run) -> Table:
+    stored = run["frequencies"]
+    parts = stored.assign(name=selection_names(stored)).groupby("name", sort=False)
+    shares = {name: rows.set_index("feature")["frequency"] for name, rows in parts}
+    wide = pd.DataFrame(shares).fillna(0.0)
+    wide = wide.loc[wide.max(axis=1).add(wide.mean(axis=1)).sort_values(ascending=False).index]
+    columns = [Column("Feature", wide.index), *(Column(name, wide[name], ".2f") for name in wide)]
+    note = "The share of the repeats that select each feature."
+    return Table("frequencies", "Selection frequencies", columns, note)
+
+
+def recovery(runs: Sequence[Run]) -> Table:
+    pairs = [(run, row) for run in runs for row in run["recovery"].itertuples()]
+    rows = pd.DataFrame([row for _, row in pairs], columns=["Index", *runs[0]["recovery"]])
+    published = [run.published.recovery.get(row.selector) for run, row in pairs]
+    columns = [
+        Column("Run", [run.label for run, _ in pairs]),
+        Column("Selector", rows["selector"]),
+        Column("Parameters", rows["parameters"]),
+        Column("Repeats", rows["repeats"], "d"),
+        Column("Rate", rows["rate"], ".1%"),
+        *interval_columns(rows["low"], rows["high"], ".1%"),
+        Column("Published", published, ".0%"),
+    ]
+    note = "How often the universal set is exactly the planted one, with Wilson intervals."
+    if any(rate is not None for rate in published):
+        note += " The published rates come with no penalty, so every penalty's rate is shown."
+    return Table("recovery", "Recovery of the planted features", columns, note)
+
+
+def selection_times(runs: Sequence[Run]) -> pd.DataFrame:
+    rows = [
+        (run.label, selector, len(own), own["seconds"].sum(), own["seconds"].mean())
+        for run in runs
+        for selector, own in run["timings"].query("selector != ''").groupby("selector", sort=False)
+    ]
+    return pd.DataFrame(rows, columns=["run", "selector", "jobs", "seconds", "each"])
+
+
+def run_times(runs: Sequence[Run]) -> Table:
+    rows = selection_times(runs)
+    columns = [
+        Column("Run", rows["run"]),
+        Column("Selector", rows["selector"]),
+        Column("Jobs", rows["jobs"], "d"),
+        Column("Seconds", rows["seconds"], ".2f"),
+        Column("Seconds a job", rows["each"], ".2f"),
+    ]
+    note = "Selection on the training set. A job can hold a whole path, or a search for a match."
+    return Table("run_times", "Run time by selector", columns, note)
