@@ -7,5 +7,6 @@ data:
 model:
   kind: bouts
   penalty: 10 # the default
+baselines: [dirty_lasso] # matched to the same number of universal features
 evaluation: {split: [0.7, 0.2, 0.1]}
 seed: 0

@@ -7,15 +7,17 @@ if TYPE_CHECKING:
     from shapelab.lattice.classifier import LatticeClassifier
     from shapelab.loading import load_model
     from shapelab.selection.selector import BoUTS
+    from shapelab.selection.stability import selection_stability
 
 __version__ = "0.1.0"
-__all__ = ["BoUTS", "LatticeClassifier", "load_model"]
+__all__ = ["BoUTS", "LatticeClassifier", "load_model", "selection_stability"]
 
 # Imported on first use, so that `shapelab --help` loads no numerical library.
 _MODULES = {
     "BoUTS": "shapelab.selection.selector",
     "LatticeClassifier": "shapelab.lattice.classifier",
     "load_model": "shapelab.loading",
+    "selection_stability": "shapelab.selection.stability",
 }
 
 

@@ -34,7 +34,7 @@ def shapelab(tmp_path, monkeypatch):
 def example():
     """Load a bundled example's model section and data."""
     from shapelab.config.loading import load_config
-    from shapelab.experiments.train import load_data
+    from shapelab.experiments.run import load_data
 
     def load(name):
         source = load_config(name)

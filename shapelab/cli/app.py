@@ -5,10 +5,11 @@ from typing import Annotated
 import typer
 
 from shapelab import __version__
-from shapelab.cli.train import train
+from shapelab.cli.experiment import sweep, train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(train)
+app.command()(sweep)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,7 +1,8 @@
 """The `model` section of a config: a kind, then that estimator's own parameters."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator
 
 from shapelab.core.errors import suggestion
@@ -11,17 +12,29 @@ from shapelab.lattice.settings import LatticeSettings
 from shapelab.selection.selector import BoUTS
 from shapelab.selection.settings import BoUTSSettings
 
+# The parameters that map column names to values.
+BY_COLUMN = ("shapes", "knots")
+
 
 class ModelConfig(Checked):
     """The one place that maps a kind to an estimator."""
 
     estimator: ClassVar[type[BaseEstimator]]
     classifies: ClassVar[bool]
+    default_sweep: ClassVar[dict[str, list[Any]]]
 
     kind: str
 
     def build(self) -> BaseEstimator:
         return self.estimator(**self.model_dump(exclude={"kind"}))
+
+    def at(self, point: dict[str, Any]) -> Self:
+        """This model with some parameters changed. `shapes.age` changes one column's entry."""
+        content = self.model_dump()
+        for key, value in point.items():
+            name, _, column = key.partition(".")
+            content[name] = (content[name] or {}) | {column: value} if column else value
+        return self.model_validate(content)
 
     def check_features(self, features: list[str]) -> None:
         """Raise an InputError if a parameter names a column that is not a feature."""
@@ -30,6 +43,7 @@ class ModelConfig(Checked):
 class LatticeConfig(LatticeSettings, ModelConfig):
     estimator = LatticeClassifier
     classifies = True
+    default_sweep: ClassVar = {"alpha": [10 ** (-half / 2) for half in range(11)]}
 
     class_weight: Literal["balanced"] | None = None
 
@@ -40,6 +54,7 @@ class LatticeConfig(LatticeSettings, ModelConfig):
 class BoUTSConfig(BoUTSSettings, ModelConfig):
     estimator = BoUTS
     classifies = False
+    default_sweep: ClassVar = {"penalty": np.exp(np.linspace(-4, 4, 20)).tolist()}
 
 
 KINDS: dict[str, type[ModelConfig]] = {"lattice": LatticeConfig, "bouts": BoUTSConfig}

@@ -2,18 +2,17 @@
 
 from typing import Any
 
+from shapelab.config.models import BY_COLUMN
 from shapelab.config.yaml_text import parse_yaml
 from shapelab.core.errors import InputError
-
-# Below these, the rest of the key is one column name, which may itself hold dots.
-_BY_COLUMN = (["model", "shapes"], ["model", "knots"])
 
 
 def apply_override(content: dict[str, Any], assignment: str) -> dict[str, Any]:
     """A copy of `content` with the dotted key set to the YAML value, or removed by `null`."""
     key, equals, text = assignment.partition("=")
     path = key.strip().split(".")
-    if path[:2] in _BY_COLUMN:
+    if path[0] in ("model", "sweep") and len(path) > 2 and path[1] in BY_COLUMN:
+        # The rest is one column name, which may itself hold dots.
         path = key.strip().split(".", 2)
     if not equals or not all(path):
         raise InputError(f"--set {assignment}: write KEY=VALUE, as in --set model.alpha=1e-3")

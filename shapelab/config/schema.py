@@ -1,47 +1,48 @@
-"""The keys of a config, and the rules between its sections."""
+"""The sections of a config, and the rules between them."""
 
-import math
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
+    BeforeValidator,
     Field,
-    PositiveFloat,
     SerializeAsAny,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
+from shapelab.config.baselines import Baseline, parse_baseline
 from shapelab.config.models import ModelConfig, parse_model
+from shapelab.config.studies import (
+    CrossValidation,
+    Holdout,
+    Published,
+    RecoveryStudy,
+    StabilityStudy,
+    TsneMap,
+)
+from shapelab.config.sweep import Grid, parse_grid
 from shapelab.core.validation import Checked
 from shapelab.tables.spec import DataSpec
 
 
-class CrossValidation(Checked):
-    """How a classifier is evaluated."""
-
-    folds: int = Field(default=10, ge=2)
-
-
-class Holdout(Checked):
-    """How a selector is evaluated: the shares of the training, validation and test sets."""
-
-    split: list[PositiveFloat] = Field(default=[0.7, 0.2, 0.1], min_length=3, max_length=3)
-
-    @field_validator("split")
-    @classmethod
-    def _check_total(cls, shares: list[float]) -> list[float]:
-        if not math.isclose(sum(shares), 1):
-            raise ValueError(f"the shares add up to {sum(shares):g}; make them add up to 1")
-        return shares
+def _parse_baseline(given: Any, info: ValidationInfo) -> Baseline:
+    return parse_baseline(given, info.data["model"].classifies)
 
 
 class Config(Checked):
-    # Later fields are validated in the light of earlier ones.
-    seed: int = Field(default=0, ge=0, lt=2**32)
+    # Later sections are validated in the light of earlier ones. If `model` has a fault, that is
+    # reported, and the sections that depend on it are passed over.
+    seed: int = Field(default=0, ge=0, lt=2**31)
     data: DataSpec
     model: SerializeAsAny[ModelConfig]
     evaluation: CrossValidation | Holdout = Field(default=None, validate_default=True)
+    baselines: list[Annotated[Baseline, BeforeValidator(_parse_baseline)]] = Field(default=[])
+    sweep: Grid | None = None
+    stability: StabilityStudy | None = None
+    recovery: RecoveryStudy | None = None
+    tsne: TsneMap | None = None
+    published: Published | None = None
 
     @field_validator("model", mode="before")
     @classmethod
@@ -51,18 +52,43 @@ class Config(Checked):
     @field_validator("evaluation", mode="before")
     @classmethod
     def _parse_evaluation(cls, given: Any, info: ValidationInfo) -> CrossValidation | Holdout:
-        if "model" not in info.data:  # Its own fault is reported, and this section depends on it.
+        if "model" not in info.data:
             return CrossValidation()
         protocol = CrossValidation if info.data["model"].classifies else Holdout
         return protocol.model_validate(given or {})
 
+    @field_validator("baselines", mode="before")
+    @classmethod
+    def _list_baselines(cls, given: Any, info: ValidationInfo) -> Any:
+        if "model" not in info.data or given is None:
+            return []
+        return [given] if isinstance(given, str) else given
+
+    @field_validator("sweep", mode="before")
+    @classmethod
+    def _parse_sweep(cls, given: Any, info: ValidationInfo) -> Grid | None:
+        if "model" not in info.data or given is None:
+            return None
+        return parse_grid(given, info.data["model"])
+
     @model_validator(mode="after")
-    def _check_data_suits_model(self) -> Self:
+    def _check_sections_suit_model(self) -> Self:
         data, kind = self.data, self.model.kind
-        if self.model.classifies and (len(data.files) > 1 or data.task_column):
-            raise ValueError(f"data: kind {kind!r} fits one task; give one 'path' and one 'target'")
-        if not self.model.classifies and (data.positive or data.threshold is not None):
+        if self.model.classifies:
+            if len(data.files) > 1 or data.task_column:
+                raise ValueError(f"data: kind {kind!r} fits one task; give one 'path' and 'target'")
+            for section in ("stability", "recovery", "tsne"):
+                if getattr(self, section):
+                    raise ValueError(f"{section}: kind {kind!r} selects no features; remove this")
+        elif data.positive or data.threshold is not None:
             raise ValueError(
                 f"data: kind {kind!r} fits numeric targets; remove 'positive' and 'threshold'"
             )
+        if self.recovery and not data.simulation:
+            raise ValueError("recovery: only a simulation has known features; give data.simulation")
+        names = [kind, "lightgbm"] if not self.model.classifies else [kind]
+        for baseline in self.baselines:
+            if baseline.name in names:
+                raise ValueError(f"baselines: {baseline.name!r} is taken; give each its own 'name'")
+            names.append(baseline.name)
         return self

@@ -15,6 +15,8 @@ FORMAT = "shapelab-run"
 FORMAT_VERSION = 1
 RUN_FILE = "run.json"
 
+Command = Literal["train", "sweep"]
+
 # A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes
 # first. Text that already starts with an apostrophe gets one too, so that reading can undo it.
 _GUARDED = tuple("=+-@\t\r'")
@@ -48,7 +50,7 @@ class RunRecord(Checked):
     format: str = FORMAT
     format_version: int = FORMAT_VERSION
     name: str
-    command: Literal["train", "sweep"]
+    command: Command
     config: dict[str, Any]
     data: DataSummary
     versions: dict[str, str]

@@ -1,5 +1,6 @@
 """What a protocol hands over to be stored."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -22,3 +23,11 @@ class Outcome:
 
     tables: dict[str, pd.DataFrame]
     model: Any
+
+
+def point_cells(point: dict[str, Any]) -> dict[str, Any]:
+    """A grid point as a row of `path.csv`, with lists and mappings as JSON."""
+    return {
+        key: json.dumps(value) if isinstance(value, list | dict) else value
+        for key, value in point.items()
+    }

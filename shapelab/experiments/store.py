@@ -9,7 +9,14 @@ from tempfile import TemporaryDirectory
 from shapelab import __version__
 from shapelab.config.loading import ConfigFile
 from shapelab.core.errors import InputError
-from shapelab.core.run_folder import RUN_FILE, DataSummary, RunRecord, read_record, write_csv
+from shapelab.core.run_folder import (
+    RUN_FILE,
+    Command,
+    DataSummary,
+    RunRecord,
+    read_record,
+    write_csv,
+)
 from shapelab.experiments.outcome import Outcome
 from shapelab.tables.dataset import Dataset
 
@@ -22,12 +29,25 @@ _TABLES = (
     "features",
     "evaluated_features",
     "unusable_features",
+    "curves",
+    "histograms",
+    "path",
+    "choices",
+    "models",
+    "predictions",
+    "target_correlations",
+    "feature_correlations",
+    "clusters",
+    "tsne",
+    "stability",
+    "frequencies",
+    "recovery",
     "warnings",
     "timings",
 )
 
 
-def describe_run(source: ConfigFile, data: Dataset) -> RunRecord:
+def describe_run(command: Command, source: ConfigFile, data: Dataset) -> RunRecord:
     summary = DataSummary(
         rows={task: int((data.tasks == task).sum()) for task in data.task_names},
         n_features=data.X.shape[1],
@@ -39,7 +59,7 @@ def describe_run(source: ConfigFile, data: Dataset) -> RunRecord:
     versions = {"shapelab": __version__, "python": platform.python_version()}
     return RunRecord(
         name=source.path.stem,
-        command="train",
+        command=command,
         config=source.config.model_dump(mode="json"),
         data=summary,
         versions=versions | {library: version(library) for library in _LIBRARIES},

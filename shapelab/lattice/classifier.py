@@ -21,6 +21,7 @@ from shapelab.lattice.labels import class_factors, label_array, row_weights, two
 from shapelab.lattice.problem import Solution, Status
 from shapelab.lattice.settings import LatticeSettings
 from shapelab.lattice.stored import StoredLattice, StoredTerm, stored_parameters
+from shapelab.lattice.terms import Term
 
 
 class LatticeClassifier(ClassifierMixin, BaseEstimator):
@@ -78,6 +79,9 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         The steps taken.
     """
 
+    terms_: dict[Feature, Term]
+    intercept_: float
+
     def __init__(
         self,
         *,
@@ -111,6 +115,9 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to finite numeric columns and two classes. A row of weight 0 is left out."""
+        return self._fit(X, y, sample_weight, None)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, earlier: "LatticeClassifier | None") -> Self:
         settings = self._settings()
         X = self._finite_matrix(X, reset=True)
         labels, weights = label_array(y, len(X)), row_weights(sample_weight, len(X))
@@ -118,8 +125,9 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
             X, labels, weights = X[kept], labels[kept], weights[kept]
         self.classes_, codes = two_classes(labels)
         weights *= class_factors(settings.class_weight, self.classes_, codes, weights)[codes]
+        start = (list(earlier.terms_.values()), earlier.intercept_) if earlier else None
         terms, self.intercept_, solution = fit_terms(
-            X, 2.0 * codes - 1, weights / weights.sum(), feature_labels(self), settings
+            X, 2.0 * codes - 1, weights / weights.sum(), feature_labels(self), settings, start
         )
         self.terms_ = {term.feature: term for term in terms}
         self._record(solution)
@@ -209,7 +217,7 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
                 f"a relative duality gap of {self.gap_:.1e}, above tol={self.tol}. The shapes "
                 f"hold, but the fit may not be optimal; {way_out}",
                 ConvergenceWarning,
-                stacklevel=3,
+                stacklevel=4,
             )
         elif self.loss == "hinge" and len(np.unique(self._scores(X) > 0)) == 1:
             warnings.warn(
@@ -217,7 +225,7 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
                 "class is rare; try class_weight='balanced', loss='logistic' or a smaller alpha, "
                 "and check the shapes' directions",
                 UserWarning,
-                stacklevel=3,
+                stacklevel=4,
             )
 
     def __sklearn_tags__(self) -> Tags:

@@ -34,6 +34,11 @@ class Axis:
             return coefficients[1] * (np.array([0.0, 1.0]) - self.centre) / self.spread
         return coefficients
 
+    def coefficients(self, knot_values: Floats) -> Floats:
+        if self.shape.linear:
+            return (knot_values - knot_values[0]) * self.spread
+        return knot_values
+
 
 def linear_axis(X: np.ndarray, weights: Floats, column: int, shape: Shape, ends: Floats) -> Axis:
     # Moving to [0, 1] first keeps the squares from overflowing or losing a small spread.

@@ -5,8 +5,8 @@ import numpy as np
 from shapelab.core.columns import Feature
 from shapelab.core.compiled import Floats
 from shapelab.core.errors import InputError
-from shapelab.lattice.cone import build_cone
-from shapelab.lattice.encoding import Axis, encode, linear_axis
+from shapelab.lattice.cone import build_cone, project
+from shapelab.lattice.encoding import Axis, encode, linear_axis, scores
 from shapelab.lattice.knots import quantile_knots
 from shapelab.lattice.losses import LOSSES
 from shapelab.lattice.newton import solve_newton
@@ -23,10 +23,12 @@ def fit_terms(
     weights: Floats,
     features: list[Feature],
     settings: LatticeSettings,
+    start: tuple[list[Term], float] | None = None,
 ) -> tuple[list[Term], float, Solution]:
     """One centred term per feature, the intercept that goes with them, and the solver's report.
 
-    The labels are -1 or 1, and the weights are positive and sum to 1.
+    The labels are -1 or 1, and the weights are positive and sum to 1. `start` is an earlier
+    fit's terms and intercept, for the exact solver to begin from.
     """
     axes = [
         _axis(X, weights, column, features[column], shape, knots, settings.n_knots)
@@ -40,7 +42,7 @@ def fit_terms(
         )
     cone, loss = build_cone(varying), LOSSES[settings.loss]
     problem = Problem(varying, *encode(X, varying), labels, weights, cone, loss, settings.alpha)
-    solution = _solve(problem, settings)
+    solution = _solve(problem, settings, start)
 
     blocks = iter(np.split(solution.coefficients, cone.starts[1:]))
     terms, intercept = [], solution.intercept
@@ -73,9 +75,12 @@ def _axis(
     return Axis(column, shape, knots)
 
 
-def _solve(problem: Problem, settings: LatticeSettings) -> Solution:
+def _solve(
+    problem: Problem, settings: LatticeSettings, start: tuple[list[Term], float] | None
+) -> Solution:
     if settings.solver == "newton":
-        return solve_newton(problem, tol=settings.tol, max_iter=settings.max_iter)
+        point = _starting_point(problem, *start) if start else None
+        return solve_newton(problem, tol=settings.tol, max_iter=settings.max_iter, start=point)
     return solve_pegasos(
         problem,
         tol=settings.tol,
@@ -84,3 +89,12 @@ def _solve(problem: Problem, settings: LatticeSettings) -> Solution:
         stepwise=settings.projection == "stepwise",
         random_state=settings.random_state,
     )
+
+
+def _starting_point(problem: Problem, terms: list[Term], mean_score: float) -> Floats:
+    """The feasible point nearest to earlier terms, read at this problem's knots."""
+    blocks = [axis.coefficients(terms[axis.column](axis.knots)) for axis in problem.axes]
+    coordinates = np.zeros(len(problem.cone.bounded))
+    coefficients = project(problem.cone, np.concatenate([np.empty(0), *blocks]), coordinates)
+    level = problem.mean(scores(problem.buckets, problem.fractions, coefficients))
+    return np.append(coordinates, mean_score - level)

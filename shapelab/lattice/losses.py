@@ -26,6 +26,9 @@ class Loss(Protocol):
     def sharpened(self, duals: Floats) -> "Loss":
         """A smooth loss whose minimiser is nearer to that of the true loss."""
 
+    def near_optimum(self) -> "Loss":
+        """The smooth loss to begin with after a warm start."""
+
 
 @dataclass(frozen=True)
 class Hinge:
@@ -41,6 +44,7 @@ class Hinge:
 
     SHRINK = 0.25
     NARROWEST = 1e-7
+    WARM_WIDTH = 0.1
 
     def value(self, margins: Floats) -> Floats:
         return np.maximum(1 - margins, 0)
@@ -54,6 +58,9 @@ class Hinge:
 
     def sharpened(self, duals: Floats) -> "Hinge":
         return Hinge(max(self.width * self.SHRINK, self.NARROWEST), duals)
+
+    def near_optimum(self) -> "Hinge":
+        return Hinge(self.WARM_WIDTH)
 
 
 class Logistic:
@@ -70,6 +77,9 @@ class Logistic:
         return duals, duals * (1 - duals)
 
     def sharpened(self, duals: Floats) -> "Logistic":
+        return self
+
+    def near_optimum(self) -> "Logistic":
         return self
 
 

@@ -19,13 +19,18 @@ _PATIENCE = 20
 _ROUNDING = 4 * np.finfo(np.float64).eps
 
 
-def solve_newton(problem: Problem, *, tol: float, max_iter: int | None = None) -> Solution:
-    """Minimise until the relative duality gap is at most `tol`, and return the best iterate."""
+def solve_newton(
+    problem: Problem, *, tol: float, max_iter: int | None = None, start: Floats | None = None
+) -> Solution:
+    """Minimise until the relative duality gap is at most `tol`, and return the best iterate.
+
+    `start` is a feasible point near the optimum: the cone's coordinates, then the intercept.
+    """
     max_iter = max_iter or DEFAULT_MAX_ITER
     newton = _Newton(problem)
-    loss = problem.loss
-    point = np.zeros(len(newton.bounded))
-    margins = np.zeros(len(problem.labels))
+    loss = problem.loss if start is None else problem.loss.near_optimum()
+    point = np.zeros(len(newton.bounded)) if start is None else start
+    margins = problem.margins(*newton.expand(point))
     best, best_objective, bound = point, np.inf, 0.0
     n_iter = idle = 0
     gain = np.inf

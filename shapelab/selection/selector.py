@@ -21,6 +21,7 @@ from shapelab.core.errors import InputError
 from shapelab.core.model_file import FilePath, StoredLabels, write_model
 from shapelab.selection.boosting import TaskFit, boost
 from shapelab.selection.predictor import Ensemble
+from shapelab.selection.preparation import prepare_tasks
 from shapelab.selection.settings import BoUTSSettings
 from shapelab.selection.stored import StoredSelector, StoredTask
 from shapelab.selection.summary import feature_table, universal_positions, unusable_features
@@ -129,8 +130,8 @@ class BoUTS(_TransformByTask, SelectorMixin, RegressorMixin, BaseEstimator):
                     f"task {label!r} has {len(rows)} sample(s) with a target, and needs at least "
                     "2; add rows or leave the task out"
                 )
-        fits = boost(X, targets.rows, targets.values, feature_labels(self), settings)
-        return self._record(targets.labels, fits)
+        prepared = prepare_tasks(X, targets.rows, targets.values, feature_labels(self), settings)
+        return self._record(targets.labels, boost(prepared, settings))
 
     def predict(self, X: Any, tasks: Any = None) -> Floats:
         """Predict on each target's own scale. A data frame's columns are matched by name.

@@ -1,6 +1,7 @@
 import pytest
 
-from shapelab.config.loading import load_config
+from shapelab.config.loading import examples, load_config
+from shapelab.config.schema import Config
 from shapelab.core.errors import InputError
 
 DATA = "data: {path: t.csv, target: y}\n"
@@ -71,6 +72,18 @@ def test_anchors_merge_and_set_changes_one_use_alone(load):
         ("data: {path: t.csv, targets: [a, b]}\nmodel: {kind: lattice}", "fits one task"),
         ("data: {path: t, target: y, threshold: 1}\nmodel: {kind: bouts}", "numeric targets"),
         ("data: {path: t, target: y, features: [y]}\nmodel: {kind: bouts}", "out of 'features'"),
+        (LATTICE + "sweep: {alpa: [1]}", "sweep: .*did you mean 'alpha'"),
+        (LATTICE + "sweep: {alpha: [1, -1]}", "sweep.alpha: should be greater than 0"),
+        (LATTICE + "sweep: {alpha: 1}", "give a list, or a range"),
+        (LATTICE + "sweep: {alpha: {start: 0, stop: 1, points: 3}}", "alpha: start: should be"),
+        (LATTICE + "sweep: {solver: [pegasos]}", "needs loss 'hinge'"),
+        (LATTICE + "sweep: {alpha: &r {start: 1, stop: 2, points: 999}, tol: *r}", "the limit is"),
+        (LATTICE + "baselines: [linear_sv]", "baselines.0: .*did you mean 'linear_svm'"),
+        (LATTICE + "baselines: [dirty_lasso]", "not a baseline for a classifier"),
+        (LATTICE + "baselines: [{kind: pm_svm, gama: 1}]", "did you mean 'gamma'"),
+        (LATTICE + "baselines: [tree, tree]", "its own 'name'"),
+        (LATTICE + "stability: {repeats: 5}", "selects no features"),
+        (DATA + "model: {kind: bouts}\nrecovery: {repeats: 5}", "only a simulation"),
         ("", "not a config"),
     ],
 )
@@ -91,3 +104,15 @@ def test_a_bad_config_names_the_fault(load, text, message):
 def test_a_bad_override_names_the_fault(load, override, message):
     with pytest.raises(InputError, match=message):
         load(LATTICE, override)
+
+
+def test_log_ranges(load):
+    ranges = "alpha: {start: 1e-3, stop: 10, points: 5}, n_knots: {start: 2, stop: 4, points: 5}"
+    grid = load(LATTICE + f"sweep: {{{ranges}}}").sweep
+    assert grid == {"alpha": [0.001, 0.01, 0.1, 1, 10], "n_knots": [2, 3, 4]}
+
+
+@pytest.mark.parametrize("name", examples())
+def test_an_example_is_valid_and_so_is_its_resolved_form(name):
+    config = load_config(name).config
+    assert Config.parse(config.model_dump(mode="json"), name) == config

@@ -36,7 +36,7 @@ def loans(write):
 
 @pytest.mark.parametrize(("name", "published"), TABLE_4.items())
 def test_accuracy_reaches_table_4(shapelab, name, published):
-    output = shapelab("train", name)
+    output = shapelab("train", name, "--set", "baselines=null")
     scores = pd.read_csv(f"results/{name}/scores.csv")
     assert list(scores) == ["model", "task", "split", "metric", "value"]
     assert scores["split"].tolist() == list(range(1, 11))
@@ -46,7 +46,7 @@ def test_accuracy_reaches_table_4(shapelab, name, published):
 
 
 def test_fold_scores_are_those_of_scikit_learns_cross_validation(shapelab, example):
-    shapelab("train", "auto_mpg")
+    shapelab("train", "auto_mpg", "--set", "baselines=null")
     section, data = example("auto_mpg")
     folds = StratifiedKFold(10, shuffle=True, random_state=0)
     expected = cross_val_score(section.build(), data.X, data.y, cv=folds)
@@ -54,7 +54,7 @@ def test_fold_scores_are_those_of_scikit_learns_cross_validation(shapelab, examp
 
 
 def test_wine(shapelab, example):
-    assert "alcohol" in shapelab("train", "wine")
+    assert "alcohol" in shapelab("train", "wine", "--set", "baselines=null")
     test = pd.read_csv("results/wine/scores.csv").query("split == 'test' and metric == 'r2'")
     models = ["bouts", "lightgbm_all", "lightgbm_selected", "lightgbm_universal"]
     r2 = test.pivot(index="model", columns="task", values="value")
@@ -99,7 +99,7 @@ def test_run_json_records_the_resolved_config_and_the_data(shapelab, loans):
 def test_column_names_stay_text(shapelab, loans):
     output = shapelab("train", loans)
     assert "[/bold]" in output
-    assert " =1+1" in output
+    assert "=1+1" in output and "'=1+1" not in output
     assert "\n'=1+1," in Path("results/loans/terms.csv").read_text()
 
 

@@ -1,0 +1,10 @@
+# Five properties of small molecules, from RDKit descriptors.
+# A stand-in for the authors' data, and not their tables: see ../data/README.md. Needs the chem extra.
+data:
+  path: ../data/molecules.csv
+  targets: [logp, log_henry, log_solubility, melting_point, boiling_point]
+  smiles: smiles
+  id: inchikey14
+  drop: [MolLogP] # MolLogP is itself a fitted model of logP
+model: {kind: bouts, penalty: 10}
+seed: 0

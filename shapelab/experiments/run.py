@@ -1,0 +1,63 @@
+"""`train` and `sweep`: check everything, evaluate the config, fit the final model and store it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from shapelab.config.loading import ConfigFile
+from shapelab.config.studies import CrossValidation
+from shapelab.config.sweep import grid_points
+from shapelab.core.errors import InputError
+from shapelab.core.run_folder import Command
+from shapelab.experiments.classifiers.protocol import evaluate_classifier
+from shapelab.experiments.jobs import Runner
+from shapelab.experiments.selectors.protocol import evaluate_selector
+from shapelab.experiments.store import describe_run, prepare_folder, store_run
+from shapelab.tables.dataset import Dataset, load_dataset
+
+
+def load_data(
+    source: ConfigFile, n_jobs: int = 1, announce: Callable[[str], None] = lambda _: None
+) -> Dataset:
+    """The config's data, once every column that the config names has been found in it."""
+    config, model = source.config, source.config.model
+    try:
+        data = load_dataset(
+            config.data,
+            source.path.parent,
+            classify=model.classifies,
+            allow_blanks=not model.classifies,
+            seed=config.seed,
+            n_jobs=n_jobs,
+            announce=announce,
+        )
+        for point in [{}, *grid_points(config.sweep or {})]:
+            model.at(point).check_features(list(data.X))
+    except InputError as error:
+        raise InputError(f"{source.path}: {error}") from None
+    return data
+
+
+def run_experiment(
+    command: Command, source: ConfigFile, data: Dataset, folder: Path, runner: Runner
+) -> Path | None:
+    """Returns where the folder's earlier, different results have been moved, if it had any."""
+    # From here on, a config has a grid exactly when it is to be swept.
+    grid = (
+        (source.config.sweep or source.config.model.default_sweep) if command == "sweep" else None
+    )
+    source = replace(source, config=source.config.model_copy(update={"sweep": grid}))
+    config = source.config
+    if runner.n_workers != 1 and hasattr(config.model, "n_jobs"):
+        # Threads within a fit and workers across jobs would compete for the same cores.
+        config = config.model_copy(update={"model": config.model.at({"n_jobs": 1})})
+    prepare_folder(folder)
+    if isinstance(config.evaluation, CrossValidation):
+        outcome = evaluate_classifier(config, config.evaluation, data, runner)
+    else:
+        outcome = evaluate_selector(config, config.evaluation, data, runner)
+    outcome.tables["warnings"] = pd.DataFrame(runner.warnings, columns=["job", "message"])
+    outcome.tables["timings"] = pd.DataFrame(runner.timings, columns=["job", "selector", "seconds"])
+    return store_run(folder, describe_run(command, source, data), outcome)

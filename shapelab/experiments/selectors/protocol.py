@@ -1,0 +1,118 @@
+"""Select on a training set, see what the features can predict, then select on all rows."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from shapelab.baselines.selectors import SelectorBaseline
+from shapelab.config.baselines import Refit
+from shapelab.config.models import BoUTSConfig
+from shapelab.config.schema import Config
+from shapelab.config.studies import Holdout
+from shapelab.config.sweep import grid_points
+from shapelab.experiments.jobs import Job, Runner
+from shapelab.experiments.outcome import Outcome
+from shapelab.experiments.selectors import views
+from shapelab.experiments.selectors.methods import Bouts, Choice, Method, Rival
+from shapelab.experiments.selectors.path import trace_paths
+from shapelab.experiments.selectors.recovery import study_recovery
+from shapelab.experiments.selectors.refits import score_refits
+from shapelab.experiments.selectors.stability import study_stability
+from shapelab.tables.dataset import Dataset
+from shapelab.tables.splitting import overlap_split
+
+
+def evaluate_selector(
+    config: Config, evaluation: Holdout, data: Dataset, runner: Runner
+) -> Outcome:
+    model, seed, grid = config.model, config.seed, config.sweep
+    assert isinstance(model, BoUTSConfig)
+    sides = overlap_split(data, evaluation.split, seed)
+    train, tables = sides["train"], {}
+    rivals = [
+        Rival(baseline.name, baseline.settings)
+        for baseline in config.baselines
+        if isinstance(baseline.settings, SelectorBaseline)
+    ]
+    if grid:
+        others = grid_points({key: grid[key] for key in grid if key != "penalty"})
+        paths = [Bouts(model, fixed, grid.get("penalty")) for fixed in others]
+        choices, tables["path"] = trace_paths(
+            [*paths, *rivals], train, sides["validation"], seed, runner
+        )
+        model = model.at(choices[0].parameters)
+
+    selector, final = runner.run(
+        "Selecting features",
+        [
+            Job("selection", partial(_fit, model, train), "" if grid else model.kind),
+            Job("final model", partial(_fit, model, data)),
+        ],
+    )
+    if not grid:
+        universal, specific = selector.universal_features_, selector.specific_features_
+        jobs = [Job(r.name, partial(r.match, train, len(universal)), r.name) for r in rivals]
+        choices = [Choice(model.kind, {"penalty": model.penalty}, universal, specific)]
+        choices += runner.run("Matching baselines", jobs)
+
+    refits = {"lightgbm": "lightgbm"}
+    refits |= {
+        each.name: each.kind for each in config.baselines if isinstance(each.settings, Refit)
+    }
+    tables |= score_refits(
+        choices, selector.predict, refits, sides, tune=bool(grid), seed=seed, runner=runner
+    )
+    tables |= _feature_tables(final, choices, data.task_names)
+    tables |= _describe(config, choices[0], data, train, runner)
+    if config.stability:
+        tables |= study_stability(
+            model, data, evaluation.split, config.stability.repeats, seed, runner
+        )
+    if config.recovery and config.data.simulation:
+        methods: list[Method] = [Bouts(model, {}, config.recovery.penalties or None), *rivals]
+        tables["recovery"] = study_recovery(
+            methods, config.data.simulation, config.recovery.repeats, seed, runner
+        )
+    return Outcome(tables, final)
+
+
+def _fit(model: BoUTSConfig, data: Dataset) -> Any:
+    return model.build().fit(data.X, data.y, tasks=data.tasks)
+
+
+def _feature_tables(final: Any, choices: list[Choice], tasks: list[str]) -> dict[str, pd.DataFrame]:
+    evaluated = [
+        (choice.selector, task, feature, "universal" if feature in choice.universal else "specific")
+        for choice in choices
+        for task in tasks
+        for feature in choice.features(task)
+    ]
+    unusable = [
+        (task, feature, reason)
+        for task, reasons in final.unusable_features_.items()
+        for feature, reason in reasons.items()
+    ]
+    return {
+        "features": final.feature_report_,
+        "evaluated_features": pd.DataFrame(
+            evaluated, columns=["selector", "task", "feature", "role"]
+        ),
+        "unusable_features": pd.DataFrame(unusable, columns=["task", "feature", "reason"]),
+    }
+
+
+def _describe(
+    config: Config, choice: Choice, data: Dataset, train: Dataset, runner: Runner
+) -> dict[str, pd.DataFrame]:
+    jobs = [
+        Job("target correlations", partial(views.target_correlations, data)),
+        Job("feature clusters", partial(views.feature_clusters, choice, train, config.seed)),
+    ]
+    if config.tsne:
+        jobs.append(Job("t-SNE", partial(views.tsne_map, data, config.tsne.rows, config.seed)))
+    return {
+        name: table
+        for each in runner.run("Describing the data", jobs)
+        for name, table in each.items()
+    }
