@@ -8,7 +8,7 @@ from shapelab.report.intervals import Difference, corrected_t
 from shapelab.report.run import Run
 from shapelab.report.table import Column, Table, interval_columns, parameter_columns, ticks
 
-_NESTED = (
+NESTED = (
     "The score of a swept model is nested: each fold chose its own point without its test rows."
 )
 
@@ -62,7 +62,7 @@ def accuracy(runs: Sequence[Run]) -> Table:
         Column("Published", rows["published"], ".4f"),
         Column("Published SD", rows["published_sd"], ".4f"),
     ]
-    return Table("accuracy", "Accuracy by model", columns, _accuracy_note(runs))
+    return Table("accuracy", "Accuracy by model", columns, accuracy_note(runs))
 
 
 def accuracy_wide(runs: Sequence[Run]) -> Table:
@@ -83,15 +83,15 @@ def accuracy_wide(runs: Sequence[Run]) -> Table:
         Column("Source", [source for _, source, _ in lines]),
         *(Column(m, [cells.get(m) for *_, cells in lines]) for m in rows["model"].unique()),
     ]
-    return Table("accuracy_wide", "Accuracy, a column per model", columns, _accuracy_note(runs))
+    return Table("accuracy_wide", "Accuracy, a column per model", columns, accuracy_note(runs))
 
 
-def _accuracy_note(runs: Sequence[Run]) -> str:
+def accuracy_note(runs: Sequence[Run]) -> str:
     folds = " or ".join(map(str, sorted({run.settings.evaluation.folds for run in runs})))
     note = f"Mean and standard deviation over {folds} folds."
     swept = [run.label for run in runs if run.record.command == "sweep"]
     which = f" Swept: {', '.join(swept)}." if len(runs) > 1 else ""
-    return f"{note} {_NESTED}{which}" if swept else note
+    return f"{note} {NESTED}{which}" if swept else note
 
 
 def fold_differences(run: Run) -> pd.DataFrame:

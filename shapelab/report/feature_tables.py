@@ -8,6 +8,7 @@ from shapelab.report.run import Run
 from shapelab.report.table import Column, Table, interval_columns, or_undefined, ticks
 
 NOTHING_SELECTED = "No feature earned its penalty. Lower model.penalty to select some."
+TIMED = "The total for selecting on the training set, over any path or search for a match."
 
 
 def selected_nothing(run: Run) -> bool:
@@ -121,12 +122,18 @@ def stability_tests(run: Run) -> Table:
     return Table("stability_tests", "Universal against single-task stability", columns, note)
 
 
-def frequencies(run: Run) -> Table:
+def frequency_matrix(run: Run) -> pd.DataFrame:
+    """A column per selection and a row per feature, the most often selected first."""
     stored = run["frequencies"]
     parts = stored.assign(name=selection_names(stored)).groupby("name", sort=False)
     shares = {name: rows.set_index("feature")["frequency"] for name, rows in parts}
     wide = pd.DataFrame(shares).fillna(0.0)
-    wide = wide.loc[wide.max(axis=1).add(wide.mean(axis=1)).sort_values(ascending=False).index]
+    rank = wide.max(axis=1) + wide.mean(axis=1)
+    return wide.loc[rank.sort_values(ascending=False, kind="stable").index]
+
+
+def frequencies(run: Run) -> Table:
+    wide = frequency_matrix(run)
     columns = [Column("Feature", wide.index), *(Column(name, wide[name], ".2f") for name in wide)]
     note = "The share of the repeats that select each feature."
     return Table("frequencies", "Selection frequencies", columns, note)
@@ -140,6 +147,7 @@ def recovery(runs: Sequence[Run]) -> Table:
         Column("Run", [run.label for run, _ in pairs]),
         Column("Selector", rows["selector"]),
         Column("Parameters", rows["parameters"]),
+        Column("Penalty", rows["penalty"], ".4g"),
         Column("Repeats", rows["repeats"], "d"),
         Column("Rate", rows["rate"], ".1%"),
         *interval_columns(rows["low"], rows["high"], ".1%"),
@@ -153,11 +161,11 @@ def recovery(runs: Sequence[Run]) -> Table:
 
 def selection_times(runs: Sequence[Run]) -> pd.DataFrame:
     rows = [
-        (run.label, selector, len(own), own["seconds"].sum(), own["seconds"].mean())
+        (run.label, selector, len(own), own["seconds"].sum())
         for run in runs
         for selector, own in run["timings"].query("selector != ''").groupby("selector", sort=False)
     ]
-    return pd.DataFrame(rows, columns=["run", "selector", "jobs", "seconds", "each"])
+    return pd.DataFrame(rows, columns=["run", "selector", "jobs", "seconds"])
 
 
 def run_times(runs: Sequence[Run]) -> Table:
@@ -167,7 +175,5 @@ def run_times(runs: Sequence[Run]) -> Table:
         Column("Selector", rows["selector"]),
         Column("Jobs", rows["jobs"], "d"),
         Column("Seconds", rows["seconds"], ".2f"),
-        Column("Seconds a job", rows["each"], ".2f"),
     ]
-    note = "Selection on the training set. A job can hold a whole path, or a search for a match."
-    return Table("run_times", "Run time by selector", columns, note)
+    return Table("run_times", "Run time by selector", columns, TIMED)

@@ -50,6 +50,7 @@ _SELECTOR_PATH = ("selector task", "point n_universal n_features chosen", "expla
 _KEYS = {
     "scores": "model task split metric",
     "terms": "feature",
+    "features": "task feature",
     "models": "model task",
     "predictions": "model task row",
     "target_correlations": "first second",

@@ -8,6 +8,7 @@ from shapelab.report.run import Run
 from shapelab.report.table import Column, Table, parameter_columns, ticks
 
 NAE = "NAE is the mean absolute error over the standard deviation of the task's training targets."
+EQUAL_UNIVERSAL = "Selectors at equal numbers of universal features"
 _HELD_OUT = "Features were selected on the training set alone, and can differ from the final ones."
 
 
@@ -67,9 +68,7 @@ def equal_universal(run: Run, models: Models) -> Table:
         f"The universal features alone, refitted with {models.refit}. {matching(run)} Where the "
         "counts differ, that selector found no exact match."
     )
-    return Table(
-        "equal_universal", "Selectors at equal numbers of universal features", columns, note
-    )
+    return Table("equal_universal", EQUAL_UNIVERSAL, columns, note)
 
 
 def refits(models: Models, metric: str) -> Table:

@@ -60,7 +60,8 @@ def _selector(run: Run) -> Iterator[Table | str]:
         feature_tables.selection_names(undefined), undefined["note"], strict=True
     ):
         yield f"{name}: {note}"
-    yield feature_tables.recovery([run]).without("Repeats")
+    spare = "Parameters" if run["recovery"]["penalty"].notna().all() else "Penalty"
+    yield feature_tables.recovery([run]).without("Repeats", spare)
 
 
 def _in_brief(run: Run, title: str) -> Table:
