@@ -7,31 +7,33 @@ import numpy as np
 
 from shapelab.baselines.ranking import ranked_selection
 from shapelab.baselines.scaling import standardised
+from shapelab.baselines.trees import FittedTree, fit_tree
 from shapelab.core.compiled import Floats, Ints
 from shapelab.core.selection import Selection
-from shapelab.selection.binning import BinnedTasks, bin_tasks
-from shapelab.selection.grower import Grower
-from shapelab.selection.predictor import LEAF
-from shapelab.selection.settings import BoUTSSettings
+from shapelab.selection.binning import Codes, bin_tasks
 
 POOLED = -1
-"""The owner of a tree that serves every task."""
+"""The owner of a tree that serves every task. Other owners are the tasks' positions."""
 
 
 @dataclass(frozen=True)
 class BoostingData:
-    """The same rows binned task by task and as one pooled task, with standardised targets."""
+    """The standardised targets, one task after another, and each owner's codes and rows of them.
 
-    separate: BinnedTasks
-    pooled: BinnedTasks
+    The lists hold the tasks and then, last, `POOLED`. Codes have shape (n_rows, n_features).
+    """
+
+    codes: list[Codes]
+    rows: list[slice]
     targets: Floats
 
 
 class Round(NamedTuple):
-    """A tree's task or `POOLED`, its splits as `NODE` records, and the squared error it removes."""
+    """A tree's owner, its splits' features and gains, and the squared error that it removes."""
 
     owner: int
-    splits: np.ndarray
+    features: list[int]
+    gains: list[float]
     drop: float
 
 
@@ -40,57 +42,52 @@ def bin_for_boosting(
 ) -> BoostingData:
     """A pooled tree has one threshold for all tasks, so it sees each task standardised."""
     separate = bin_tasks(X, task_rows, max_bins)
+    parts = [separate.rows(task) for task in range(len(task_rows))]
     stacked = np.empty((separate.starts[-1], X.shape[1]))
-    for task, rows in enumerate(task_rows):
+    for part, rows in zip(parts, task_rows, strict=True):
         own = X[rows]
-        stacked[separate.rows(task)] = np.where(np.isfinite(own), standardised(own), np.nan)
+        stacked[part] = np.where(np.isfinite(own), standardised(own), np.nan)
     pooled = bin_tasks(stacked, [np.arange(len(stacked))], max_bins)
-    return BoostingData(separate, pooled, np.concatenate([standardised(y) for y in targets]))
+    by_column = [*(separate.codes[:, part] for part in parts), pooled.codes]
+    return BoostingData(
+        [np.ascontiguousarray(codes.T) for codes in by_column],
+        [*parts, slice(None)],
+        np.concatenate([standardised(y) for y in targets]),
+    )
 
 
-def boost_rounds(data: BoostingData, n_rounds: int, settings: BoUTSSettings) -> list[Round]:
-    """Each round's best tree. Only the settings that shape a single tree apply."""
-    residuals = np.array(data.targets)
-    owners = [POOLED, *range(len(data.separate.n_bins))]
-    offers: dict[int, tuple[Round, Floats]] = {}
-    rounds: list[Round] = []
+def boost_rounds(
+    data: BoostingData, n_rounds: int, max_depth: int, learning_rate: float, min_leaf: int
+) -> list[Round]:
+    """The tree that each round keeps. Boosting ends early once no tree lowers the error."""
+    residuals, owners = np.array(data.targets), range(POOLED, len(data.rows) - 1)
+
+    def offer(owner: int) -> tuple[float, FittedTree]:
+        tree = fit_tree(data.codes[owner], residuals[data.rows[owner]], max_depth, min_leaf)
+        # A leaf's value is its mean residual, which gives the drop in closed form.
+        return learning_rate * (2 - learning_rate) * float(np.sum(tree.fitted**2)), tree
+
+    offers: dict[int, tuple[float, FittedTree]] = {}
+    rounds, stale = [], list(owners)
     for _ in range(n_rounds):
-        for owner in owners:
-            if owner not in offers:
-                offers[owner] = _offer(data, owner, residuals, settings)
-        best, after = max((offers[owner] for owner in owners), key=lambda offer: offer[0].drop)
-        if best.drop <= 0:
+        offers |= {owner: offer(owner) for owner in stale}
+        winner = max(owners, key=lambda owner: offers[owner][0])
+        drop, tree = offers[winner]
+        if drop == 0:
             break
-        rounds.append(best)
-        residuals[_rows(data, best.owner)] = after
+        rounds.append(Round(winner, tree.features, tree.gains, drop))
+        residuals[data.rows[winner]] -= learning_rate * tree.fitted
         # One task's tree leaves the other tasks' residuals, and so their offers, as they are.
-        for owner in owners if best.owner == POOLED else [POOLED, best.owner]:
-            del offers[owner]
+        stale = list(owners) if winner == POOLED else [POOLED, winner]
     return rounds
 
 
 def used_features(data: BoostingData, rounds: list[Round]) -> Selection:
     """A feature is universal if a pooled tree or every task uses it. The most gain comes first."""
-    n_tasks, n_features = data.separate.n_bins.shape
-    gains = np.zeros((n_tasks + 1, n_features))  # The last row is that of POOLED.
-    for owner, splits, _ in rounds:
-        np.add.at(gains[owner], splits["feature"], splits["gain"])
+    gains = np.zeros((len(data.codes), data.codes[POOLED].shape[1]))
+    for each in rounds:
+        for feature, gain in zip(each.features, each.gains, strict=True):
+            gains[each.owner, feature] += gain
     used = gains > 0
     universal = used[POOLED] | used[:POOLED].all(axis=0)
     return ranked_selection(universal, used[:POOLED], gains.sum(axis=0))
-
-
-def _rows(data: BoostingData, owner: int) -> slice:
-    return slice(None) if owner == POOLED else data.separate.rows(owner)
-
-
-def _offer(
-    data: BoostingData, owner: int, residuals: Floats, settings: BoUTSSettings
-) -> tuple[Round, Floats]:
-    """The owner's next tree, and the residuals that it would leave in the owner's rows."""
-    binned, task = (data.pooled, 0) if owner == POOLED else (data.separate, owner)
-    trial, rows = residuals.copy(), _rows(data, owner)
-    # With one task and no penalty, BoUTS grows an ordinary regression tree.
-    (tree,) = Grower(binned, [task], np.arange(len(binned.codes)), [], 0.0, settings).grow(trial)
-    drop = float(np.sum(residuals[rows] ** 2 - trial[rows] ** 2))
-    return Round(owner, tree[tree["feature"] != LEAF], drop), trial[rows]

@@ -19,7 +19,6 @@ from shapelab.core.compiled import Floats, Ints
 from shapelab.core.errors import InputError
 from shapelab.core.selection import Selection
 from shapelab.core.validation import Checked
-from shapelab.selection.settings import BoUTSSettings
 
 
 class SelectorBaseline(Checked):
@@ -98,7 +97,10 @@ class MultiBoost(SelectorBaseline):
         return bin_for_boosting(X, task_rows, targets, self.max_bins)
 
     def select(self, prepared: BoostingData, parameters: dict[str, float]) -> Selection:
-        rounds = boost_rounds(prepared, int(parameters["n_rounds"]), BoUTSSettings(**dict(self)))
+        n_rounds = int(parameters["n_rounds"])
+        rounds = boost_rounds(
+            prepared, n_rounds, self.max_depth, self.learning_rate, self.min_samples_leaf
+        )
         return used_features(prepared, rounds)
 
 
