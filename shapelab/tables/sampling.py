@@ -1,0 +1,44 @@
+"""Keep part of the data: the largest tasks, or a random sample of each task."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from shapelab.core.compiled import Ints, Mask
+from shapelab.core.errors import InputError
+from shapelab.tables.table import Table
+
+
+def keep_largest_tasks(
+    table: Table, column: str, target: str, n_tasks: int, notes: list[str]
+) -> Table:
+    """The rows of the tasks that have the target most often. Names decide a tie."""
+    unnamed = table.missing(column)
+    if unnamed.any():
+        notes.append(f"{table.path}: {column!r} is missing in {unnamed.sum()} rows, left out")
+    sizes = Counter(table.cells[column][~unnamed & ~table.missing(target)])
+    if not sizes:
+        raise InputError(f"{table.path}: no row has both {column!r} and {target!r}; fill them in")
+    largest = sorted(sizes, key=lambda task: (-sizes[task], task))[:n_tasks]
+    kept = table.cells[column].isin(largest).to_numpy(bool)
+    if len(sizes) != n_tasks or not (kept | unnamed).all():
+        notes.append(
+            f"{table.path}: kept the {len(largest)} largest of {len(sizes)} tasks, and left out "
+            f"{np.sum(~kept & ~unnamed)} rows of the others"
+        )
+    return table.subset(kept)
+
+
+def sample_rows(tasks: np.ndarray, groups: Ints, max_rows: int, seed: int) -> Mask:
+    """Each task's first `max_rows` rows, in one random order of the groups.
+
+    As the order is shared, tasks tend to keep the same groups, and a larger sample holds a smaller.
+    """
+    generator = np.random.default_rng(seed)
+    place = generator.permutation(groups.max() + 1)[groups]
+    order = np.lexsort((generator.random(len(groups)), place))
+    earlier = pd.Series(order).groupby(tasks[order]).cumcount().to_numpy()
+    kept = np.empty(len(groups), dtype=bool)
+    kept[order] = earlier < max_rows
+    return kept
