@@ -13,7 +13,6 @@ from shapelab.report.plot import BLUE, GREY, ORANGE, Plot
 from shapelab.report.run import Run
 
 _MOST_PANELS = 20
-_MOST_KNOT_MARKS = 30
 
 
 def accuracy(runs: Sequence[Run]) -> Iterator[Plot]:
@@ -60,6 +59,10 @@ def _by_feature(run: Run, table: str) -> tuple[dict[str, pd.DataFrame], str]:
     return {name: rows for name, rows in parts.items() if name in kept}, note
 
 
+def _few_ticks(x: pd.Series) -> MaxNLocator:
+    return MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], integer=np.ptp(x) >= 2)
+
+
 def histograms(run: Run) -> Iterator[Plot]:
     parts, cut = _by_feature(run, "histograms")
     if not parts:
@@ -70,7 +73,7 @@ def histograms(run: Run) -> Iterator[Plot]:
         middle = (bins["right"] + bins["left"]) / 2
         ax.bar(middle - width / 2, bins["negative"], width, color=BLUE)
         ax.bar(middle + width / 2, bins["positive"], width, color=ORANGE)
-        ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        ax.xaxis.set_major_locator(_few_ticks(middle))
     figure.supylabel("rows", size="medium")
     positive = str(run.record.data.positive)
     plot.legend(figure, plot.swatches({positive: ORANGE, "the other rows": BLUE}))
@@ -82,24 +85,26 @@ def curves(run: Run) -> Iterator[Plot]:
     if not parts:
         return
     shapes = run["terms"].set_index("feature")["shape"]
-    figure, axes = plot.panels(list(parts), 1.7, sharey=True)
+    figure, axes = plot.panels(list(parts), 1.7)
     simulated = run["curves"]["truth"].notna().any()
     for ax, (feature, curve) in zip(axes, parts.items(), strict=True):
         ax.axhline(0, color="0.85", linewidth=0.8)
         ax.plot(curve["x"], curve["value"], color=BLUE)
-        if len(knots := curve[curve["knot"] == 1]) <= _MOST_KNOT_MARKS:
-            ax.plot(knots["x"], knots["value"], "o", color=BLUE)
+        knots = curve[curve["knot"] == 1]
+        ax.plot(knots["x"], knots["value"], "o", color=BLUE, ms=3.5 if len(knots) <= 30 else 2)
         if simulated:
             truth = _unit(curve["truth"]) * np.ptp(curve["value"]) + curve["value"].min()
             ax.plot(curve["x"], truth, "--", color=ORANGE)
-        ax.set_xlabel(plot.short(shapes.get(feature, "")), color=GREY)
-        ax.xaxis.set_major_locator(MaxNLocator(4, integer=np.ptp(curve["x"]) > 1))
-    towards = plot.short(run.record.data.positive)
-    figure.supylabel(f"term of the score\n(higher: {towards})", size="medium", ha="center")
+        ax.set_title(ax.get_title(), pad=13)
+        shape = plot.short(shapes.get(feature, ""))
+        ax.text(0.5, 1.03, shape, transform=ax.transAxes, ha="center", color=GREY, size=7)
+        ax.xaxis.set_major_locator(_few_ticks(curve["x"]))
+    figure.supylabel("term of the score", size="medium")
+    figure.supxlabel(f"Higher points to {plot.short(run.record.data.positive, 80)}", size="medium")
     if simulated:
         true = plot.line("true, scaled to the fitted range", color=ORANGE, linestyle="--")
         plot.legend(figure, [plot.line("fitted", color=BLUE), true])
-    note = f"{tables.direction(run)} Dots mark the knots, unless they are dense.{cut}"
+    note = f"{tables.direction(run)} Each panel has its own scale. Dots mark knots.{cut}"
     yield Plot("curves", "Fitted terms", figure, note)
 
 

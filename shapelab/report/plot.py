@@ -42,6 +42,9 @@ _STYLE = {
     "lines.markersize": 3.5,
     "hatch.linewidth": 0.5,
     "legend.frameon": False,
+    "legend.columnspacing": 1.0,
+    "legend.handlelength": 1.6,
+    "legend.handletextpad": 0.5,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
 }
@@ -87,7 +90,7 @@ def panels(
     figure = canvas(n_rows * height + 0.5, WIDTH if n_columns > 1 else 4.5)
     axes = list(figure.subplots(n_rows, n_columns, squeeze=False, **shared).flat)
     for ax, title in zip(axes, titles, strict=False):
-        ax.set_title(wrapped(title, 84 // max(n_columns, 2)))
+        ax.set_title(wrapped(title, 76 // max(n_columns, 2)))
     for ax in axes[len(titles) :]:
         ax.remove()
     return figure, axes[: len(titles)]
@@ -123,7 +126,7 @@ def line(label: str, **style: Any) -> tuple[str, Artist]:
 
 def legend(figure: Figure, entries: Sequence[tuple[str, Artist]]) -> None:
     labels = [short(label) for label, _ in entries]
-    fit = int(figure.get_figwidth() / (0.65 + 0.065 * max(map(len, labels))))
+    fit = int(figure.get_figwidth() / (0.35 + 0.068 * max(map(len, labels))))
     # Labels are set afterwards, as matplotlib can drop one that starts with an underscore.
     handles, blanks = [handle for _, handle in entries], ["-"] * len(entries)
     box = figure.legend(handles, blanks, loc="outside upper center", ncols=max(fit, 1))
@@ -178,7 +181,7 @@ def heatmap(values: pd.DataFrame, label: str, least: float = 0) -> tuple[Figure,
     image = ax.imshow(cells, shades, vmin=least, vmax=1, aspect="auto", interpolation="none")
     figure.colorbar(image, label=label, shrink=min(1, 2.5 / (n_rows * tall)))
     ax.set_yticks(range(n_rows), map(short, values.index))
-    ax.set_xticks(range(n_columns), map(short, values.columns), rotation=90)
+    ax.set_xticks(range(n_columns), map(short, values.columns), rotation=90 if below > cell else 0)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     for (row, column), value in np.ndenumerate(cells):

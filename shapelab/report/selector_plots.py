@@ -67,7 +67,7 @@ class _Groups:
             if len(values):
                 _violin(band[0], at, values.to_numpy(), self.width * 0.9, colour, hatch)
         for band in self.bands:
-            band[0].set_ylim(bottom=0)
+            band[0].set_ylim(bottom=-0.02 * band[0].get_ylim()[1])
 
     def bar(self, ax: Axes, at: float, height: float, colour: Any, hatched: bool) -> Any:
         hatch = HATCH if hatched else None
@@ -125,7 +125,7 @@ def equal_universal(run: Run, models: Models) -> Iterator[Plot]:
         universal = row["feature_set"] == "universal"
         bar = groups.bar(ax, at, row["test_r2"], palette[row["selector"]], universal)
         ax.bar_label(bar, [f"{row['n_features']:g}"], size=7)
-        ax.margins(y=0.1)
+        ax.margins(y=0.12)
     groups.label("test R²")
     plot.legend(groups.figure, [*plot.swatches(palette), plot.hatched("universal only")])
     note = f"{selector_tables.matching(run)} The number on a bar counts its features."
@@ -160,7 +160,7 @@ def differences(models: Models, rows: pd.DataFrame) -> Iterator[Plot]:
     pairs = rows.drop_duplicates("model")
     by_task = dict(list(rows.groupby("task", sort=False)))
     figure, axes = plot.panels(list(by_task), 0.6 + 0.3 * len(pairs), most=3, sharey=True)
-    labels = [f"{plot.short(p.model)}\n- {plot.short(p.against)}" for p in pairs.itertuples()]
+    labels = [f"{plot.short(p.model)}\nminus {plot.short(p.against)}" for p in pairs.itertuples()]
     for ax, own in zip(axes, by_task.values(), strict=True):
         own = own.set_index("model").reindex(pairs["model"])
         ax.axvline(0, color=GREY, linewidth=0.8)
