@@ -86,9 +86,12 @@ def curves(run: Run) -> Iterator[Plot]:
         return
     shapes = run["terms"].set_index("feature")["shape"]
     figure, axes = plot.panels(list(parts), 1.7)
+    least = run["curves"]["value"].abs().max() / 100
     simulated = run["curves"]["truth"].notna().any()
     for ax, (feature, curve) in zip(axes, parts.items(), strict=True):
         ax.axhline(0, color="0.85", linewidth=0.8)
+        # Otherwise the rounding noise of a flat term would fill its panel and look like a shape.
+        ax.update_datalim([(0, -least), (0, least)], updatex=False)
         ax.plot(curve["x"], curve["value"], color=BLUE)
         knots = curve[curve["knot"] == 1]
         ax.plot(knots["x"], knots["value"], "o", color=BLUE, ms=3.5 if len(knots) <= 30 else 2)

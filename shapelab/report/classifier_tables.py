@@ -67,21 +67,18 @@ def accuracy(runs: Sequence[Run]) -> Table:
 
 def accuracy_wide(runs: Sequence[Run]) -> Table:
     """The same figures in the paper's layout, with a column per model."""
-    rows, lines = accuracies(runs), []
-    for label, own in rows.groupby("run", sort=False):
-        for source, mean, sd in (
-            ("ours", "mean", "sd"),
-            ("published", "published", "published_sd"),
-        ):
-            cells = {
-                row["model"]: f"{row[mean]:.4f}" + (f" ± {row[sd]:.4f}" if row[sd] >= 0 else "")
-                for _, row in own.dropna(subset=mean).iterrows()
-            }
-            lines += [(label, source, cells)] if cells else []
+    rows = accuracies(runs)
+    names = {"mean": "ours", "sd": "SD", "published": "published", "published_sd": "published SD"}
+    lines = [
+        (label, name, own.set_index("model")[figure])
+        for label, own in rows.groupby("run", sort=False)
+        for figure, name in names.items()
+        if own[figure].notna().any()
+    ]
     columns = [
         Column("Run", [label for label, _, _ in lines]),
-        Column("Source", [source for _, source, _ in lines]),
-        *(Column(m, [cells.get(m) for *_, cells in lines]) for m in rows["model"].unique()),
+        Column("Accuracy", [name for _, name, _ in lines]),
+        *(Column(m, [cells.get(m) for *_, cells in lines], ".4f") for m in rows["model"].unique()),
     ]
     return Table("accuracy_wide", "Accuracy, a column per model", columns, accuracy_note(runs))
 

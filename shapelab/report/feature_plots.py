@@ -85,8 +85,8 @@ def tsne(run: Run) -> Iterator[Plot]:
         return
     figure, axes = plot.panels(list(parts), 2.9 if len(parts) < 3 else 1.9)
     everything = rows.drop_duplicates(["x", "y"])
-    for ax, own, colour in zip(axes, parts.values(), plot.colours(parts).values(), strict=True):
-        for points, shade in ((everything, "0.87"), (own, colour)):
+    for ax, own in zip(axes, parts.values(), strict=True):
+        for points, shade in ((everything, "0.87"), (own, BLUE)):
             ax.scatter(points["x"], points["y"], 4, color=shade, linewidths=0, rasterized=True)
         ax.set_axis_off()
     note = "One map of a sample of the rows. Each panel colours one task and leaves the rest grey."

@@ -155,7 +155,7 @@ def recovery(runs: Sequence[Run]) -> Table:
     ]
     note = "How often the universal set is exactly the planted one, with Wilson intervals."
     if any(rate is not None for rate in published):
-        note += " The published rates come with no penalty, so every penalty's rate is shown."
+        note += " No penalty is stated for the published rates, so ours is shown at each."
     return Table("recovery", "Recovery of the planted features", columns, note)
 
 

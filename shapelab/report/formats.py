@@ -81,7 +81,7 @@ def _latex(table: Table) -> str:
     else:
         lines = [
             "% Needs the packages booktabs and graphicx.",
-            *(r"\begin{table}[htbp]", r"\centering", caption),
+            *(r"\begin{table}[htbp]", r"\centering", caption + r"\smallskip"),
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             *(rf"\begin{{tabular}}{{{alignment}}}", *head, *body, r"\end{tabular}}"),
             r"\end{table}",

@@ -126,10 +126,11 @@ def line(label: str, **style: Any) -> tuple[str, Artist]:
 
 def legend(figure: Figure, entries: Sequence[tuple[str, Artist]]) -> None:
     labels = [short(label) for label, _ in entries]
-    fit = int(figure.get_figwidth() / (0.35 + 0.068 * max(map(len, labels))))
+    fit = max(int(figure.get_figwidth() / (0.35 + 0.068 * max(map(len, labels)))), 1)
+    figure.set_figheight(figure.get_figheight() + 0.17 * ((len(labels) - 1) // fit))
     # Labels are set afterwards, as matplotlib can drop one that starts with an underscore.
     handles, blanks = [handle for _, handle in entries], ["-"] * len(entries)
-    box = figure.legend(handles, blanks, loc="outside upper center", ncols=max(fit, 1))
+    box = figure.legend(handles, blanks, loc="outside upper center", ncols=fit)
     for text, label in zip(box.get_texts(), labels, strict=True):
         text.set_text(label)
 

@@ -19,7 +19,7 @@ _VIOLINS = (
     "the thick bar spans the 25th to 75th percentile and the thin one the 5th to 95th. Violins "
     "end at the 99th."
 )
-_MOST_IN_A_ROW = 24
+_MOST_IN_A_ROW = 26
 
 
 class _Groups:
@@ -177,7 +177,7 @@ def path(run: Run) -> Iterator[Plot]:
     parts = dict(list(run["path"].groupby("selector", sort=False)))
     if not parts:
         return
-    figure = plot.canvas(4.4, plot.WIDTH if len(parts) > 1 else 4.5)
+    figure = plot.canvas(4.4, plot.WIDTH if len(parts) > 1 or len(run.tasks) > 4 else 4.5)
     axes = figure.subplots(2, len(parts), squeeze=False, sharex="col", sharey="row")
     palette = plot.colours(run["path"]["task"])
     for (top, bottom), (selector, rows) in zip(axes.T, parts.items(), strict=True):

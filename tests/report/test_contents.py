@@ -65,7 +65,7 @@ def test_published_figures_stand_beside_ours(report):
     assert accuracy.loc["lattice"].tolist() == pytest.approx([0.875, sd, 0.9123, 0.021])
     assert accuracy.loc["tree"].dropna().to_dict() == {"Published": 0.7}
     wide = table(report, "accuracy_wide")
-    assert wide["lattice"].tolist() == ["0.8750 ± 0.0645", "0.9123 ± 0.0210"]
+    assert wide["lattice"].tolist() == accuracy.loc["lattice"].tolist()
     assert table(report, "data").loc[0, ["Rows", "Published rows"]].tolist() == [100, 101]
     recovery = table(report, "recovery")[["Penalty", "Rate", "Published"]]
     assert recovery.to_numpy().tolist() == [[5, 0.25, 0.68], [10, 0.5, 0.68]]
