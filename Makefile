@@ -27,3 +27,5 @@ $(VENV)/installed: pyproject.toml
 $(VENV)/kernels-current: $(shell grep -rl --include='*.py' '^@kernel' shapelab) | $(VENV)/installed
 	@find shapelab -name '*.nb[ic]' -delete
 	@touch $@
+
+include reproduce.mk

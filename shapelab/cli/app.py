@@ -6,10 +6,12 @@ import typer
 
 from shapelab import __version__
 from shapelab.cli.experiment import sweep, train
+from shapelab.cli.report import report
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(train)
 app.command()(sweep)
+app.command()(report)
 
 
 def _print_version(asked: bool) -> None:
