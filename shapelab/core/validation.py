@@ -2,9 +2,17 @@
 
 import reprlib
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from shapelab.core.errors import InputError, suggestion
@@ -44,6 +52,21 @@ class Checked(BaseModel):
         except ValidationError as error:
             lines = [f"{source}: {_describe(fault)}" for fault in error.errors()]
             raise InputError("\n".join(lines)) from None
+
+
+def auto_or(kind: type, **bounds: Any) -> BeforeValidator:
+    """Validates "auto" or a number with one message, where a union would give one for each."""
+    number: TypeAdapter[Any] = TypeAdapter(Annotated[kind, Field(allow_inf_nan=False, **bounds)])
+
+    def validate(given: Any) -> Any:
+        if isinstance(given, str) and given == "auto":
+            return given
+        try:
+            return number.validate_python(given)
+        except ValidationError as error:
+            raise ValueError(f"{_describe(error.errors()[0])}; correct it or use 'auto'") from None
+
+    return BeforeValidator(validate)
 
 
 def _describe(fault: ErrorDetails) -> str:
