@@ -1,84 +1,129 @@
-"""From a target column to two classes, one of which is the positive one."""
+"""Decide whether a target is a number or a class, and code its classes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from shapelab.core.compiled import Mask
+from shapelab.core.compiled import Ints, Mask
 from shapelab.core.errors import InputError, listing, suggestion
-from shapelab.tables.spec import DataSpec
+from shapelab.tables.kinds import holds_text, spellings
+from shapelab.tables.spec import TaskFile
 from shapelab.tables.table import Table
 
+MAX_CLASSES = 100
 _TRUTH = {"true": True, "false": False}
 
 
 @dataclass(frozen=True)
 class Classes:
-    """`labels` is what a model predicts, the negative class first. `positive` is in words.
+    """`labels[code]` is what a model predicts. Of two classes, the second is the positive one.
 
-    `n_values` counts the target's distinct values before they were grouped.
+    `positive` says which that is in words, and is None for more than two classes. `n_values` counts
+    the target's distinct values before they were grouped.
     """
 
     labels: np.ndarray
-    positive: str
+    positive: str | None
     n_values: int
 
 
-def read_classes(table: Table, target: str, spec: DataSpec) -> tuple[Mask, Classes]:
-    """Which rows are positive. Two labels stay as they are, and grouped ones become 0 and 1."""
-    if spec.threshold is not None:
-        values = table.numbers(target, "correct it, or use data.positive in place of threshold")
-        table.refuse(target, ~np.isfinite(values), "correct or delete the row")
-        positive = values >= spec.threshold
-        classes = Classes(np.array([0, 1]), f"{target} >= {spec.threshold:.15g}", len(set(values)))
-    else:
-        values = _labels(table, target)
-        found = np.unique(values).tolist()
-        _refuse_near_twins(table, target, values, found)
-        if spec.positive is None and len(found) > 2:
+def gives_classes(tables: Sequence[Table], task: TaskFile, classify: bool | None) -> bool:
+    """The config decides first, then the model, and then the values: text or two numbers."""
+    if task.classifies is not None:
+        if classify is not None and classify != task.classifies:
+            said, fitted = ("numbers", "classes") if classify else ("classes", "numbers")
             raise InputError(
-                f"{table.path}: column {target!r} has {len(found)} values ({listing(found)}), and "
-                "this model needs two classes; set data.positive to the positive labels, or "
-                "data.threshold for a number"
+                f"data: 'positive', 'threshold' or 'target_kind' reads {task.target!r} as {said}, "
+                f"but the model section fits {fitted}; change one of them"
             )
-        chosen = [_find_label(text, found, target) for text in spec.positive or []] or found[-1:]
+        return task.classifies
+    if classify is False:
+        return False
+    if holds_text(tables, task.target):
+        return True
+    way_out = "correct it, or set data.target_kind: classes"
+    values = np.concatenate([table.numbers(task.target, way_out) for table in tables])
+    return classify or len(np.unique(values[~np.isnan(values)])) == 2
+
+
+def missing_classes(table: Table, task: TaskFile) -> Mask:
+    among_numbers = task.threshold is not None or not table.words(task.target).any()
+    # In a column of '-' alone, or of 'none' and 'missing', those are the labels.
+    blank = table.missing(task.target, among_numbers=among_numbers)
+    return table.missing(task.target) if blank.all() else blank
+
+
+def read_classes(
+    tables: Sequence[Table], task: TaskFile, order: Sequence[object] | None
+) -> tuple[Ints, Classes]:
+    """The code of every row, table after table. Labels that are grouped in two become 0 and 1."""
+    target, path = task.target, tables[0].path
+    if task.threshold is not None:
+        values = _finite(tables, target, "correct it, or use data.positive in place of threshold")
+        positive = values >= task.threshold
+        classes = Classes(np.array([0, 1]), f"{target} >= {task.threshold:.15g}", len(set(values)))
+    else:
+        values = _labels(tables, target)
+        unique, codes = np.unique(values, return_inverse=True)
+        found = unique.tolist()
+        if task.positive is None and len(found) > MAX_CLASSES:
+            raise InputError(
+                f"{path}: column {target!r} has {len(found)} values, and the limit for classes is "
+                f"{MAX_CLASSES}; set data.threshold or data.positive, or fit it as a number"
+            )
+        if task.positive is None and order is not None:
+            ordered = _in_order(order, found, target)
+            found, codes = ordered, np.array([ordered.index(label) for label in found])[codes]
+        if task.positive is None and len(found) > 2:
+            return codes, Classes(np.array(found), None, len(found))
+        named = [_find_label(text, found, target, "data.positive") for text in task.positive or []]
+        chosen = named or found[-1:]
         positive = np.isin(values, chosen)
         others = [label for label in found if label not in chosen]
         labels = np.array(others + chosen[:1]) if len(found) == 2 else np.array([0, 1])
         classes = Classes(labels, f"{target} = {' or '.join(map(str, chosen))}", len(found))
     if positive.all() or not positive.any():
         raise InputError(
-            f"{table.path}: {'every' if positive.all() else 'no'} row has {classes.positive}, "
+            f"{path}: {'every' if positive.all() else 'no'} row has {classes.positive}, "
             "which leaves one class only; check data.target, data.positive and data.threshold"
         )
-    return positive, classes
+    return positive.astype(np.int64), classes
 
 
-def _labels(table: Table, target: str) -> np.ndarray:
-    text = table.cells[target]
-    if text.str.lower().isin(list(_TRUTH)).all():
-        return (text.str.lower() == "true").to_numpy(bool)
-    if not table.is_numeric(target):
-        return text.to_numpy(object).astype(str)
-    values = table.numbers(target, "correct it")
-    table.refuse(target, np.isinf(values), "correct or delete the row")
+def _finite(tables: Sequence[Table], target: str, way_out: str) -> np.ndarray:
+    columns = [table.numbers(target, way_out) for table in tables]
+    for table, values in zip(tables, columns, strict=True):
+        table.refuse(target, ~np.isfinite(values), "correct or delete the row")
+    return np.concatenate(columns)
+
+
+def _labels(tables: Sequence[Table], target: str) -> np.ndarray:
+    text = np.concatenate([table.cells[target].to_numpy(object) for table in tables]).astype(str)
+    if np.isin(lowered := np.char.lower(text), list(_TRUTH)).all():
+        return lowered == "true"
+    if any(
+        (table.words(target) | table.missing(target, among_numbers=True)).any() for table in tables
+    ):
+        spelt = spellings(tables, target)
+        return np.array([spelt[label] for label in text.tolist()])
+    values = _finite(tables, target, "correct it")
     whole = (values == np.rint(values)).all() and np.abs(values).max() < 2**53
     return values.astype(np.int64) if whole else values
 
 
-def _refuse_near_twins(table: Table, target: str, values: np.ndarray, found: list[Any]) -> None:
-    spellings: dict[str, Any] = {}
-    for label in found:
-        twin = spellings.setdefault(str(label).casefold(), label)
-        if twin != label:
-            rarer, usual = sorted([twin, label], key=lambda each: np.sum(values == each))
-            table.refuse(
-                target, values == rarer, f"it differs from {usual!r} only in case: use one spelling"
-            )
+def _in_order(order: Sequence[object], found: list[Any], target: str) -> list[Any]:
+    ordered = [_find_label(str(text), found, target, "model.class_order") for text in order]
+    if sorted(ordered) != found:
+        raise InputError(
+            f"model.class_order: list each label of column {target!r} once, from lowest to "
+            f"highest: {listing(found)}"
+        )
+    return ordered
 
 
-def _find_label(text: str, found: list[Any], target: str) -> Any:
+def _find_label(text: str, found: list[Any], target: str, key: str) -> Any:
     """The label that a config's text stands for."""
     wanted: Any = text
     if not isinstance(found[0], str):
@@ -86,8 +131,10 @@ def _find_label(text: str, found: list[Any], target: str) -> Any:
             wanted = float(_TRUTH.get(text.lower(), text))
         except ValueError:
             wanted = None
+    elif text not in found:
+        wanted = next((label for label in found if label.casefold() == text.casefold()), None)
     if wanted not in found:
         raise InputError(
-            f"data.positive: column {target!r} has no label {text!r}; {suggestion(text, found)}"
+            f"{key}: column {target!r} has no label {text!r}; {suggestion(text, found)}"
         )
     return found[found.index(wanted)]

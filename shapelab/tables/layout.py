@@ -44,7 +44,7 @@ def find_header(sample: list[list[str]]) -> tuple[int, int] | None:
 def table_with_header(path: Path, rows: Iterator[Row], n_titles: int, advice: str = "") -> Table:
     """`advice` is added to the error for a row that is not as wide as the header."""
     notes = [
-        f"{path}: row {number} is above the header, and was passed over"
+        f"{path.name}: row {number} is above the header, and was passed over"
         for number, _ in islice(rows, n_titles)
     ]
     number, header = next(rows)
@@ -53,7 +53,7 @@ def table_with_header(path: Path, rows: Iterator[Row], n_titles: int, advice: st
         raise InputError(f"{path} has a header but no rows; add the data below it")
     for at, name in enumerate(header):
         if not name and (cells.pop(at) != "").any():
-            notes.append(f"{path}: column {at + 1} has no name, and was left out")
+            notes.append(f"{path.name}: column {at + 1} has no name, and was left out")
     names = [name for name in header if name]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(

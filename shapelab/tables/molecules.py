@@ -17,7 +17,7 @@ def without_empty_smiles(table: Table, column: str, notes: list[str]) -> Table:
         raise InputError(f"{table.path}: column {column!r} is empty; check data.smiles")
     if empty.any():
         notes.append(
-            f"{table.path}: left out {empty.sum()} rows whose {column!r} is empty: "
+            f"{table.path.name}: left out {empty.sum()} rows whose {column!r} is empty: "
             f"rows {listing(table.cells.index[empty].tolist())}"
         )
     return table.subset(~empty)
@@ -45,7 +45,7 @@ def with_descriptors(
             way_out = f"RDKit can read no SMILES for {part.target!r}: check data.smiles"
             part.table.refuse(str(column), ~readable, way_out)
         if not readable.all():
-            failures.setdefault(str(part.table.path), {}).update(cells[~readable].to_dict())
+            failures.setdefault(part.table.path.name, {}).update(cells[~readable].to_dict())
         joined[at] = reader.join(part.take(readable), wanted)
     for path, rows in failures.items():
         named = listing(f"row {number}: {rows[number][:60]}" for number in sorted(rows))

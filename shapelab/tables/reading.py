@@ -1,21 +1,21 @@
 """From a file to a table of text cells that knows its row numbers."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from shapelab.tables.binary import read_matrix, read_workbook
 from shapelab.tables.delimited import read_delimited
+from shapelab.tables.dialect import Dialect
 from shapelab.tables.table import Table
 
 
-def read_table(path: Path, columns: list[str] | None = None, encoding: str | None = None) -> Table:
-    """Read a file by its ending. Blank rows, and titles above the header, are passed over.
-
-    `columns` names the columns of a file with no header, and `encoding` applies to text alone.
-    """
+def read_table(path: Path, dialect: Dialect) -> Table:
+    """Read a file by its ending. Blank rows, and titles above the header, are passed over."""
     match path.suffix.lower():
         case ".xlsx":
-            return read_workbook(path, columns)
+            table = read_workbook(path, dialect.columns)
         case ".mat":
-            return read_matrix(path, columns)
+            table = read_matrix(path, dialect.columns)
         case _:
-            return read_delimited(path, columns, encoding)
+            table = read_delimited(path, dialect.columns, dialect.encoding)
+    return replace(table, dialect=dialect)

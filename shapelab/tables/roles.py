@@ -9,9 +9,12 @@ def require_columns(spec: DataSpec, tables: dict[str, Table], notes: list[str]) 
     """Check the columns that are not features. Adds a note on each file that can do without one."""
     for task, file in spec.files.items():
         key = f"tasks.{task}.target" if spec.tasks else "targets" if spec.targets else "target"
-        tables[file.path].require(file.target, f"data.{key}")
-        if spec.task_column is not None:
-            tables[file.path].require(spec.task_column, "data.task_column")
+        for path in file.paths:
+            tables[path].require(file.target, f"data.{key}")
+    for key in ("task_column", "weight", "time", "split_column"):
+        for table in tables.values():
+            if (named := getattr(spec, key)) is not None:
+                table.require(named, f"data.{key}")
     for key, column, effect in [
         ("id", spec.id, "each of its rows is a group of its own"),
         ("smiles", spec.smiles, "no descriptors are computed for it"),
@@ -23,25 +26,25 @@ def require_columns(spec: DataSpec, tables: dict[str, Table], notes: list[str]) 
             misspelt = column.casefold() in map(str.casefold, table.cells)
             if misspelt or len(lacking) == len(tables):
                 table.require(column, f"data.{key}")
-            notes.append(f"{table.path} has no column {column!r}, so {effect}")
+            notes.append(f"{table.path.name} has no column {column!r}, so {effect}")
 
 
 def choose_features(
     spec: DataSpec,
-    tables: list[Table],
+    tables: dict[str, Table],
     flags: dict[str, list[str]],
     descriptors: list[str],
     notes: list[str],
 ) -> list[str]:
     """The features, in order. `flags` has the names that stand for each column of sets."""
-    columns = [name for table in tables for name in table.cells]
+    fitted = [tables[path] for path in dict.fromkeys(task.path for task in spec.files.values())]
+    columns = [name for table in fitted for name in table.cells]
     known = dict.fromkeys(columns + descriptors)
-    named = {"features": spec.features, "drop": spec.drop, "log": spec.log, "flags": spec.flags}
-    for key, names in named.items():
-        choices = dict.fromkeys(columns) if key == "flags" else known
-        for name in names or []:
+    for key in ("features", "drop", "log", "flags", "categorical"):
+        choices = dict.fromkeys(columns) if key in ("flags", "categorical") else known
+        for name in getattr(spec, key) or []:
             if name not in choices:
-                files = " or ".join(str(table.path) for table in tables)
+                files = " or ".join(str(table.path) for table in fitted)
                 raise InputError(
                     f"data.{key}: no column {name!r} in {files}; {suggestion(name, choices)}"
                 )
@@ -55,7 +58,10 @@ def choose_features(
     for name in spec.log:
         if name in expanded and (logged := feature_name(name, spec)) in features:
             raise InputError(f"data.log: there is already a column {logged!r}; rename or drop it")
-    for table in tables:
+    for task in spec.files.values():
+        for name in tables[task.path].cells.columns.intersection([*features, spec.smiles]):
+            tables[task.paths[-1]].require(name, "data.test_path")
+    for table in fitted:
         computed = set(descriptors if spec.smiles in table.cells else [])
         _check_file(table, features, computed, notes)
     return features
@@ -79,4 +85,4 @@ def _check_file(table: Table, features: list[str], computed: set[str], notes: li
             "task out"
         )
     if absent:
-        notes.append(f"{table.path} lacks {listing(absent)}, which count as blank there")
+        notes.append(f"{table.path.name} lacks {listing(absent)}, which count as blank there")

@@ -11,23 +11,31 @@ from shapelab.tables.table import Table
 
 
 def keep_largest_tasks(
-    table: Table, column: str, target: str, n_tasks: int, notes: list[str]
-) -> Table:
-    """The rows of the tasks that have the target most often. Names decide a tie."""
+    tables: dict[str, Table], column: str, target: str, n_tasks: int, notes: list[str]
+) -> dict[str, Table]:
+    """The rows of the tasks that have the target most often in the first table.
+
+    Names decide a tie.
+    """
+    table = next(iter(tables.values()))
     unnamed = table.missing(column)
     if unnamed.any():
-        notes.append(f"{table.path}: {column!r} is missing in {unnamed.sum()} rows, left out")
+        notes.append(f"{table.path.name}: {column!r} is missing in {unnamed.sum()} rows, left out")
     sizes = Counter(table.cells[column][~unnamed & ~table.missing(target)])
     if not sizes:
         raise InputError(f"{table.path}: no row has both {column!r} and {target!r}; fill them in")
     largest = sorted(sizes, key=lambda task: (-sizes[task], task))[:n_tasks]
-    kept = table.cells[column].isin(largest).to_numpy(bool)
-    if len(sizes) != n_tasks or not (kept | unnamed).all():
+    kept = {
+        key: each.subset(each.cells[column].isin(largest).to_numpy(bool))
+        for key, each in tables.items()
+    }
+    n_others = sum(len(tables[key].cells) - len(kept[key].cells) for key in kept) - unnamed.sum()
+    if len(sizes) != n_tasks or n_others:
         notes.append(
-            f"{table.path}: kept the {len(largest)} largest of {len(sizes)} tasks, and left out "
-            f"{np.sum(~kept & ~unnamed)} rows of the others"
+            f"{table.path.name}: kept the {len(largest)} largest of {len(sizes)} tasks, and left "
+            f"out {n_others} rows of the others"
         )
-    return table.subset(kept)
+    return kept
 
 
 def sample_rows(tasks: np.ndarray, groups: Ints, max_rows: int, seed: int) -> Mask:

@@ -56,7 +56,7 @@ def _additive(simulation: AdditiveSimulation, generator: np.random.Generator) ->
         positive.astype(np.int64),
         np.full(n_rows, "y", object),
         np.arange(n_rows),
-        Classes(np.array([-1, 1]), "y = 1", 2),
+        {"y": Classes(np.array([-1, 1]), "y = 1", 2)},
         true_terms=dict(terms),
     )
 

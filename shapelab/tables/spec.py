@@ -1,41 +1,53 @@
 """The `data` section of a config: which files and columns make the tasks."""
 
-import io
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    PositiveFloat,
-    PositiveInt,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from shapelab.core.errors import suggestion
 from shapelab.core.validation import Checked
+from shapelab.tables.dialect import Dialect, Names
 
 
-def _as_list(given: Any) -> Any:
-    return [given] if isinstance(given, str) else given
+def _key(description: str) -> Any:
+    return Field(default=None, description=description)
 
 
-def _distinct(names: list[str]) -> list[str]:
-    for at, name in enumerate(names):
-        if name in names[:at]:
-            raise ValueError(f"{name!r} is listed twice; keep one")
-    return names
+def _columns(description: str) -> Any:
+    return Field(default_factory=list, description=description)
 
 
-Name = Annotated[str, Field(min_length=1)]
-Names = Annotated[list[Name], BeforeValidator(_as_list), AfterValidator(_distinct)]
+class TargetRules(Checked):
+    """How to read a target. Left unsaid, text or two values are classes, and the rest numbers."""
+
+    positive: Annotated[Names, Field(min_length=1)] | None = _key("The positive label or labels.")
+    threshold: float | None = _key("The positive class is target >= threshold.")
+    target_kind: Literal["classes", "numbers"] | None = _key("Classification or regression.")
+
+    @model_validator(mode="after")
+    def _check_rules(self) -> Self:
+        if self.positive is not None and self.threshold is not None:
+            raise ValueError("'positive' and 'threshold' exclude each other; remove one")
+        if self.target_kind == "numbers" and (self.positive or self.threshold is not None):
+            raise ValueError("'positive' and 'threshold' make classes; remove 'target_kind'")
+        return self
+
+    @property
+    def classifies(self) -> bool | None:
+        if self.positive is not None or self.threshold is not None:
+            return True
+        return None if self.target_kind is None else self.target_kind == "classes"
 
 
-class TaskFile(Checked):
-    path: str
-    target: str
+class TaskFile(TargetRules):
+    path: str = Field(description="The table, relative to the config.")
+    target: str = Field(description="The column to predict.")
+    test_path: str | None = _key("A table with the same columns, to evaluate on.")
+
+    @property
+    def paths(self) -> list[str]:
+        return [self.path] if self.test_path is None else [self.path, self.test_path]
 
 
 class AdditiveSimulation(Checked):
@@ -65,26 +77,30 @@ _SIMULATIONS: dict[str, type[Simulation]] = {
 }
 
 
-class DataSpec(Checked):
-    simulation: Simulation | None = None
-    path: str | None = None
-    target: str | None = None
-    targets: Annotated[Names, Field(min_length=1)] | None = None
-    task_column: str | None = None
-    tasks: Annotated[dict[str, TaskFile], Field(min_length=1)] | None = None
-    id: str | None = None
-    features: Names | None = None
-    drop: Names = Field(default_factory=list)
-    drop_incomplete: bool = False
-    positive: Annotated[Names, Field(min_length=1)] | None = None
-    threshold: float | None = None
-    smiles: str | None = None
-    columns: Annotated[Names, Field(min_length=2)] | None = None
-    encoding: str | None = None
-    log: Names = Field(default_factory=list)
-    flags: Names = Field(default_factory=list)
-    largest_tasks: PositiveInt | None = None
-    max_rows: PositiveInt | None = None
+class DataSpec(TargetRules, Dialect):
+    """Which files and columns make the tasks."""
+
+    simulation: Simulation | None = _key("Simulated data, in place of files.")
+    path: str | None = _key("The table, relative to the config.")
+    target: str | None = _key("The column to predict.")
+    targets: Annotated[Names, Field(min_length=1)] | None = _key("A column for each task.")
+    task_column: str | None = _key("The column that names each row's task.")
+    tasks: Annotated[dict[str, TaskFile], Field(min_length=1)] | None = _key("A file per task.")
+    id: str | None = _key("Rows that share this column's value stay together in every split.")
+    weight: str | None = _key("A column of row weights.")
+    time: str | None = _key("A column of numbers or dates, to evaluate in time order.")
+    time_format: str | None = _key("The layout of dates that are not ISO, such as %d/%m/%Y.")
+    split_column: str | None = _key("A column that says train, validation or test.")
+    test_path: str | None = _key("A table with the same columns, to evaluate on.")
+    features: Names | None = _key("The feature columns; by default all that have no other role.")
+    drop: Names = _columns("Columns to leave out.")
+    categorical: Names = _columns("Columns to read as categories, even where they hold numbers.")
+    drop_incomplete: bool = Field(default=False, description="Leave out rows with a blank feature.")
+    smiles: str | None = _key("A column of molecules, whose descriptors become features.")
+    log: Names = _columns("Features or targets to replace by their natural logarithm.")
+    flags: Names = _columns("Columns of comma-separated sets, each member becoming a 0/1 feature.")
+    largest_tasks: PositiveInt | None = _key("With task_column, how many tasks to keep.")
+    max_rows: PositiveInt | None = _key("Keep a random sample of this many rows per task.")
 
     @field_validator("simulation", mode="before")
     @classmethod
@@ -96,17 +112,6 @@ class DataSpec(Checked):
         if (kind := str(given["kind"])) not in _SIMULATIONS:
             raise ValueError(f"unknown kind {kind!r}; {suggestion(kind, _SIMULATIONS)}")
         return _SIMULATIONS[kind].model_validate(given)
-
-    @field_validator("encoding")
-    @classmethod
-    def _check_encoding(cls, name: str | None) -> str | None:
-        try:
-            io.TextIOWrapper(io.BytesIO(), name or "utf-8")
-        except LookupError:
-            raise ValueError(
-                f"{name!r} is not a text encoding; use a name such as 'cp1252' or 'utf-16'"
-            ) from None
-        return name
 
     @model_validator(mode="after")
     def _check_layout(self) -> Self:
@@ -121,7 +126,8 @@ class DataSpec(Checked):
             ("tasks", "task_column"),
             ("targets", "target"),
             ("targets", "task_column"),
-            ("positive", "threshold"),
+            ("tasks", "test_path"),
+            ("split_column", "test_path"),
         ]:
             if getattr(self, first) is not None and getattr(self, second) is not None:
                 raise ValueError(f"{first!r} and {second!r} exclude each other; remove one")
@@ -133,34 +139,48 @@ class DataSpec(Checked):
             raise ValueError("give 'target', the column to predict, or several as 'targets'")
         if self.largest_tasks is not None and self.task_column is None:
             raise ValueError("'largest_tasks' needs 'task_column'; add that, or remove this")
+        if self.time_format is not None and self.time is None:
+            raise ValueError("'time_format' needs 'time'; add that, or remove this")
+        tested = [task.test_path is not None for task in self.files.values()]
+        if any(tested) and (not all(tested) or self.split_column is not None):
+            raise ValueError("give every task a 'test_path' and no 'split_column', or give none")
         return self
 
     @model_validator(mode="after")
     def _check_roles(self) -> Self:
-        for key, names in {"features": self.features or [], "flags": self.flags}.items():
-            for name in names:
-                if name in self.reserved:
-                    raise ValueError(
-                        f"{name!r} is a target, id, task or SMILES column; take it out of {key!r}"
-                    )
+        for key in ("features", "flags", "categorical"):
+            for name in self.reserved.intersection(getattr(self, key) or []):
+                raise ValueError(f"{name!r} has another role; take it out of {key!r}")
+        targets = {task.target for task in self.files.values()}
+        for key in ("weight", "time", "split_column", "id", "task_column"):
+            if getattr(self, key) in targets:
+                raise ValueError(f"{getattr(self, key)!r} is a target; choose another {key!r}")
         for name in self.log:
-            if name in (self.id, self.task_column, self.smiles, *self.flags):
-                raise ValueError(f"{name!r} holds names, not numbers; take it out of 'log'")
+            if name in {*self.reserved - targets, *self.flags, *self.categorical}:
+                raise ValueError(f"{name!r} is not a numeric feature; take it out of 'log'")
         return self
 
     @property
     def files(self) -> dict[str, TaskFile]:
-        """Each target with its file, by task name. `task_column` later divides the only one."""
+        """Each target with its file, by task name. `task_column` later divides the only one.
+
+        A task that does not say how to read its target follows the section's own keys.
+        """
         if self.simulation is not None:
             return {}
-        if self.tasks is not None:
-            return self.tasks
-        targets = self.targets or [str(self.target)]
-        return {target: TaskFile(path=str(self.path), target=target) for target in targets}
+        tasks = self.tasks or {
+            target: TaskFile(path=str(self.path), target=target, test_path=self.test_path)
+            for target in self.targets or [str(self.target)]
+        }
+        rules = {key: getattr(self, key) for key in TargetRules.model_fields}
+        return {
+            name: task.model_copy(update=rules) if task.classifies is None else task
+            for name, task in tasks.items()
+        }
 
     @property
     def reserved(self) -> set[str]:
         """Columns that are never features. No task may be predicted from another's target."""
-        targets = [file.target for file in self.files.values()]
-        named = {self.id, self.task_column, self.smiles, *targets}
-        return {name for name in named if name is not None}
+        roles = {self.id, self.task_column, self.smiles, self.weight, self.time, self.split_column}
+        targets = {task.target for task in self.files.values()}
+        return {name for name in roles | targets if name is not None}

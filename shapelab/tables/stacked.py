@@ -15,9 +15,10 @@ from shapelab.tables.classes import Classes
 class Dataset:
     """Rows of features, each with a target, a task and a group that no split may divide.
 
-    With `classes`, the target is 1 for the positive class and 0 for the other. A feature that a
-    task's file lacks is NaN in that task. `hashes` has each file's SHA-256, and `notes` says what
-    was left out.
+    `X` has floats and pandas categories, with NaN for a blank, also where a task's file lacks the
+    column. For a task in `task_classes`, the target is the class's code. `weights` are above 0,
+    `times` order the rows, and `sides` is the user's own split into "train", "validation" and
+    "test". `hashes` has each file's SHA-256, and `notes` says what was left out.
 
     A simulation also knows the truth: `true_terms` has each feature's term if it is additive, and
     `true_universal` the features that matter in every task if it has several.
@@ -27,7 +28,10 @@ class Dataset:
     y: np.ndarray
     tasks: np.ndarray
     groups: Ints
-    classes: Classes | None = None
+    task_classes: dict[str, Classes] = field(default_factory=dict)
+    weights: Floats | None = None
+    times: Floats | None = None
+    sides: np.ndarray | None = None
     hashes: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     true_terms: dict[str, Callable[[Floats], Floats]] = field(default_factory=dict)
@@ -37,6 +41,17 @@ class Dataset:
     def task_names(self) -> list[str]:
         return pd.unique(self.tasks).tolist()
 
+    @property
+    def classes(self) -> Classes | None:
+        """The classes of a data set that has one task, unless that is a regression."""
+        if not self.task_classes or len(names := self.task_names) != 1:
+            return None
+        return self.task_classes.get(names[0])
+
+    @property
+    def categorical(self) -> list[str]:
+        return list(self.X.select_dtypes("category"))
+
     def take(self, rows: Ints | Mask) -> Self:
         return replace(
             self,
@@ -44,6 +59,9 @@ class Dataset:
             y=self.y[rows],
             tasks=self.tasks[rows],
             groups=self.groups[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            times=None if self.times is None else self.times[rows],
+            sides=None if self.sides is None else self.sides[rows],
         )
 
     def task(self, name: str) -> Self:

@@ -1,7 +1,7 @@
 """A file's cells as text, and their conversion with errors that name the column and row."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -10,20 +10,26 @@ import pandas as pd
 
 from shapelab.core.compiled import Floats, Mask
 from shapelab.core.errors import InputError, suggestion
+from shapelab.tables.dialect import Dialect
 
-_MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"]
+_MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null", "?"]
 # These can be real labels, so they mean "missing" among numbers alone.
-_MISSING_NUMBER = [*_MISSING, "none", "-", "."]
-_NUMBER = r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)"
+_MISSING_NUMBER = ["none", "missing", "n.a.", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "."]
+_NUMBER = r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)"
+_TRUTH = {"true": "1", "false": "0"}
 
 
 @dataclass(frozen=True)
 class Table:
-    """`cells` is indexed by row number in the file. `notes` says what reading passed over."""
+    """`cells` is indexed by row number in the file. `notes` says what reading passed over.
+
+    Notes name a file without its folder, since they are stored with the results.
+    """
 
     path: Path
     cells: pd.DataFrame
     notes: list[str]
+    dialect: Dialect = field(default_factory=Dialect)
 
     def require(self, column: str, key: str) -> None:
         if column not in self.cells:
@@ -34,27 +40,31 @@ class Table:
     def subset(self, kept: Mask) -> Self:
         return replace(self, cells=self.cells[kept])
 
-    def missing(self, column: str) -> Mask:
-        return self.cells[column].str.lower().isin(_MISSING).to_numpy(bool)
-
-    def is_numeric(self, column: str) -> bool:
-        return bool(self.cells[column].str.lower().str.fullmatch(_NUMBER).all())
+    def missing(self, column: str, *, among_numbers: bool = False) -> Mask:
+        usual = _MISSING + _MISSING_NUMBER if among_numbers else _MISSING
+        given = self.dialect.missing
+        spellings = usual if given is None else [each.lower() for each in given]
+        return self.cells[column].str.lower().isin(["", *spellings]).to_numpy(bool)
 
     def names(self, column: str) -> np.ndarray:
         """A column of ids or task names, none of which may be empty."""
         self.refuse(column, (self.cells[column] == "").to_numpy(bool), "fill in every row")
         return self.cells[column].to_numpy(object)
 
+    def labels(self, column: str) -> pd.Series:
+        """A column as text, with NA where it is missing."""
+        return self.cells[column].mask(self.missing(column))
+
+    def words(self, column: str) -> Mask:
+        """The cells that are neither numbers nor missing."""
+        return _words(self._as_numerals(column))
+
     def numbers(self, column: str, way_out: str) -> Floats:
         """A column as floats, with NaN where it is missing. True and false are 1 and 0."""
-        text = self.cells[column].str.lower()
-        text = text.mask(text.isin(_MISSING_NUMBER))
-        if text.dropna().isin(["true", "false"]).all():
-            text = text.replace({"true": "1", "false": "0"})
-        wrong = ~text.str.fullmatch(_NUMBER).fillna(True).to_numpy(bool)
-        if wrong.any() and re.fullmatch(r"[+-]?[\d.]*,[\d,.]+(e[+-]?\d+)?", text[wrong].iloc[0]):
-            way_out = "write numbers with a decimal point, not a comma, and no thousands separator"
-        self.refuse(column, wrong, f"that is not a number: {way_out}")
+        text = self._as_numerals(column)
+        if (wrong := _words(text)).any():
+            way_out = self._separator_advice(self.cells[column][wrong].iloc[0]) or way_out
+            self.refuse(column, wrong, f"that is not a number: {way_out}")
         return text.astype("float64[pyarrow]").to_numpy(np.float64, na_value=np.nan)
 
     def refuse(self, column: str, wrong: Mask, way_out: str) -> None:
@@ -66,3 +76,34 @@ class Table:
             raise InputError(
                 f"{self.path}: column {column!r}, row {found.index[0]} {held}{others}; {way_out}"
             )
+
+    def _as_numerals(self, column: str) -> pd.Series:
+        """The cells in the spelling of `_NUMBER`, as far as the dialect explains them."""
+        text = self.cells[column].str.lower().mask(self.missing(column, among_numbers=True))
+        if (text.isna() | text.isin(list(_TRUTH))).all():
+            return text.replace(_TRUTH)
+        decimal, thousands = self.dialect.decimal, self.dialect.thousands
+        if thousands is not None:
+            gap = "[ \u00a0\u202f]" if thousands == " " else f"[{thousands}]"
+            grouped = text.str.fullmatch(rf"[+-]?\d{{1,3}}({gap}\d{{3}})+([{decimal}]\d*)?")
+            text = text.mask(grouped.fillna(False), text.str.replace(gap, "", regex=True))
+        if decimal == ",":
+            # A point that is left could divide thousands, so it must not pass for a decimal point.
+            text = text.str.replace(".", "?", regex=False).str.replace(",", ".", regex=False)
+        return text
+
+    def _separator_advice(self, cell: str) -> str | None:
+        if not re.fullmatch(r"[+-]?[\d.,'\s]*\d([eE][+-]?\d+)?", cell):
+            return None
+        if self.dialect.decimal == ",":
+            return "data.decimal is a comma, so write it with one, or set data.thousands"
+        if "," in cell:
+            return (
+                'set data.decimal: "," if the comma is a decimal point, or data.thousands: "," if '
+                "it divides thousands"
+            )
+        return "if its digits are in groups of three, set data.thousands to what divides them"
+
+
+def _words(numerals: pd.Series) -> Mask:
+    return ~numerals.str.fullmatch(_NUMBER).fillna(True).to_numpy(bool)

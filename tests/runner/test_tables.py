@@ -14,7 +14,7 @@ def load(write, tmp_path):
         write("t.csv", text)
         keys = keys if {"tasks", "targets"} & set(keys) else {"target": "y"} | keys
         spec = DataSpec(**keys if "tasks" in keys else {"path": "t.csv"} | keys)
-        return load_dataset(spec, tmp_path, classify=classify, allow_blanks=not classify)
+        return load_dataset(spec, tmp_path, classify=classify, finite=bool(classify))
 
     return load_text
 
@@ -48,8 +48,7 @@ def test_files_as_people_save_them(load, text):
     ("text", "keys", "message"),
     [
         (CLEAN.replace("4e2", "oops"), {}, "t.csv: column 'b', row 3 holds 'oops'"),
-        ("\n" + CLEAN.replace("4e2", ""), {}, "column 'b', row 4 is empty.*drop_incomplete"),
-        (CLEAN.replace("4e2", "inf"), {}, "column 'b', row 3 holds 'inf'"),
+        ("\n" + CLEAN.replace("4e2", "inf"), {}, "column 'b', row 4 holds 'inf'.*drop_incomplete"),
         (CLEAN.replace(",", ";").replace(".", ","), {}, "row 2 holds '1,5'.*decimal point"),
         (CLEAN + "1,2,3,4\n", {}, "row 5 has 4 cells"),
         (CLEAN + "1,2\n", {}, "row 5 has 2 cells"),
@@ -59,7 +58,6 @@ def test_files_as_people_save_them(load, text):
         ("", {}, "holds no table"),
         ("a,y\n", {}, "no rows"),
         (CLEAN + "1,2,No\n", {}, "row 5 holds 'No'.*only in case"),
-        (CLEAN + "1,2,maybe\n", {}, "3 values.*data.positive"),
         (CLEAN.replace("yes", "no"), {}, "one class only"),
         (CLEAN, {"positive": "yess"}, "no label 'yess'; did you mean 'yes'"),
         (CLEAN, {"target": "Y"}, "data.target: .*did you mean 'y'"),
@@ -93,8 +91,8 @@ def test_the_positive_class(load, column, keys, y, labels):
 def test_rows_that_are_left_out_are_counted(load):
     data = load(CLEAN + "1,?,yes\n1,2,NA\n1,2,\n", drop_incomplete=True)
     assert len(data.y) == 3
-    assert "missing in 2 rows" in data.notes[0]
-    assert "1 incomplete rows" in data.notes[1]
+    assert "missing in 2 rows" in data.notes[1]
+    assert "1 incomplete rows" in data.notes[0]
 
 
 def test_the_three_layouts_give_the_same_tasks(load, write):

@@ -132,7 +132,6 @@ def test_a_users_own_file_is_never_replaced(shapelab, loans, write):
         (["wbx"], "did you mean 'wbc'"),
         (["wbc", "--set", "model.shapes.mitosis=in"], "did you mean 'mitoses'"),
         (["wbc", "--set", "evaluation.folds=500"], "fewer folds"),
-        (["abalone", "--set", "data.features=null"], "column 'sex', row 2"),
         (["wbc", "--jobs", 0], "--jobs 0"),
     ],
 )

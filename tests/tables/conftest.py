@@ -20,7 +20,7 @@ def announced():
 def load(write, tmp_path, announced):
     """Load a `data` section, by default the target `y` of `t.csv`, which `text` replaces."""
 
-    def load_keys(text=None, *, classify=False, seed=0, n_jobs=1, **keys):
+    def load_keys(text=None, *, classify=False, class_order=None, seed=0, n_jobs=1, **keys):
         if text is not None:
             write("t.csv", text)
         if not {"tasks", "simulation"} & set(keys):
@@ -29,7 +29,8 @@ def load(write, tmp_path, announced):
             DataSpec.parse(keys, "config"),
             tmp_path,
             classify=classify,
-            allow_blanks=not classify,
+            finite=bool(classify),
+            class_order=class_order,
             seed=seed,
             n_jobs=n_jobs,
             announce=announced.append,

@@ -82,8 +82,6 @@ def test_a_descriptor_that_fails_is_blank(load):
     text = "s,y\nCCO,0\n[Na+].[Cl-],1\nCC,1\n"
     assert load(text, smiles="s").X["BCUT2D_MWHI"].isna().tolist() == [False, True, False]
     assert len(load(smiles="s", classify=True, drop_incomplete=True).y) == 2
-    with pytest.raises(InputError, match=r"row 3 holds .*descriptor 'BCUT2D_MWHI'.*data\.drop"):
-        load(smiles="s", classify=True)
 
 
 def test_a_file_without_smiles_has_blank_descriptors(load, write):

@@ -25,7 +25,7 @@ def data_section(name):
 def test_sarcos(configs):
     spec, matrix = data_section("sarcos"), np.random.default_rng(0).normal(size=(5, 28))
     savemat(configs / spec.path, {"sarcos_inv": matrix})
-    data = load_dataset(spec, configs, classify=False, allow_blanks=True)
+    data = load_dataset(spec, configs, classify=False)
     np.testing.assert_array_equal(data.task("torque_7").X, matrix[:, :21])
     np.testing.assert_array_equal(data.y, matrix[:, 21:].T.ravel())
     assert data.groups.tolist() == list(range(5)) * 7
@@ -37,7 +37,7 @@ def test_rentals(configs):
     table[spec.drop], table[spec.flags] = "café; $900", "p,q"
     table[["price", "square_feet", "bedrooms"]] = 900, 50, 2
     table.to_csv(configs / spec.path, sep=";", index=False, encoding="cp1252")
-    data = load_dataset(spec, configs, classify=False, allow_blanks=True)
+    data = load_dataset(spec, configs, classify=False)
     assert data.task_names == [f"S{n:02}" for n in range(2, 12)]
     assert [name for name in data.X if "=" not in name] == ["log(square_feet)", "bedrooms"]
     np.testing.assert_allclose(data.y, np.log(900))
@@ -50,6 +50,6 @@ def test_seven_tables(configs):
         if task.startswith("molecule"):
             table["smiles"] = ["C", "CC"]
         table.to_csv(configs / file.path)
-    data = load_dataset(spec, configs, classify=False, allow_blanks=True)
+    data = load_dataset(spec, configs, classify=False)
     assert (len(data.task_names), list(data.X)) == (7, ["area", "volume"])
     assert pd.factorize(data.groups)[0].tolist() == [0, 1] * 4 + [2, 3, 4, 5, 6, 7]

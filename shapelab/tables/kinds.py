@@ -1,0 +1,78 @@
+"""Tell columns of numbers from columns of labels, and give the labels one spelling."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from shapelab.core.errors import InputError
+from shapelab.tables.table import Table
+
+# More than this is an id or free text, whose levels no model could learn.
+MAX_LEVELS = 1000
+
+# Meant as a number, though not readable as one: 1,5 or $1,200 or 12 % or (300).
+_NEAR_NUMBER = "[-+(\u2212$€£¥ ]*[.,]?[0-9][0-9.,' \u00a0\u202f]*([eE][-+]?[0-9]+)?[-%$€£¥) ]*"
+_FAILED_FORMULA = r"#(DIV/0!|VALUE!|NUM!|REF!|NAME\?|NULL!|#+)"
+_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4}))([T ].*)?"
+
+
+def holds_numbers(table: Table, column: str) -> bool:
+    """Whether at least half of the filled cells, or of their distinct values, look like numbers.
+
+    The other cells are then mistakes to report. A column with nothing in it holds no numbers.
+    """
+    cells, words = table.cells[column], table.words(column)
+    filled = ~table.missing(column, among_numbers=True)
+    if not words.any():
+        return bool(filled.any())
+    near = cells.str.fullmatch(f"({_NEAR_NUMBER}|{_FAILED_FORMULA})") & ~cells.str.fullmatch(_DATE)
+    text = cells[words & ~near.to_numpy(bool)]
+    return 2 * len(text) <= filled.sum() or 2 * text.nunique() <= cells[filled].nunique()
+
+
+def holds_text(tables: Sequence[Table], column: str) -> bool:
+    """Whether the column has words, and is a column of numbers in none of the tables."""
+    return any(table.words(column).any() for table in tables) and not any(
+        holds_numbers(table, column) for table in tables
+    )
+
+
+def holds_dates(table: Table, column: str) -> bool:
+    filled = table.labels(column).dropna()
+    return 2 * filled.str.fullmatch(_DATE).sum() > len(filled)
+
+
+def spellings(tables: Sequence[Table], column: str) -> dict[str, str]:
+    """Each label in the column, with the spelling under which it counts."""
+    counts: Counter[str] = Counter()
+    for table in tables:
+        counts.update(table.labels(column).value_counts().to_dict())
+    ignore_case = tables[0].dialect.ignore_case
+    usual: dict[str, str] = {}
+    chosen = {}
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        twin = usual.setdefault(label.casefold(), label)
+        chosen[label] = twin if ignore_case else label
+        if twin != label and ignore_case is None:
+            for table in tables:
+                table.refuse(
+                    column,
+                    (table.cells[column] == label).to_numpy(bool),
+                    f"it differs from {twin!r} only in case: set data.ignore_case to true if they "
+                    "mean the same, or to false if they do not",
+                )
+    return chosen
+
+
+def read_categories(tables: Sequence[Table], column: str) -> list[pd.Categorical]:
+    """The column in each table, all with the same levels."""
+    n_levels = pd.concat([table.labels(column) for table in tables]).nunique()
+    if n_levels > MAX_LEVELS:
+        raise InputError(
+            f"{tables[0].path}: column {column!r} has {n_levels} different labels, and the limit "
+            f"is {MAX_LEVELS}; if it is an id or free text, list it in data.drop"
+        )
+    spelt = spellings(tables, column)
+    levels = pd.Index(sorted(set(spelt.values())), dtype=object)
+    return [pd.Categorical(table.labels(column).map(spelt), levels) for table in tables]
