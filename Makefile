@@ -1,20 +1,31 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+BENCH_VENV ?= .venv-bench
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install accuracy
 
 demo: install
 	$(BIN)/shapelab train wbc
 	$(BIN)/shapelab train wine
 
 test: install
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# For example: make accuracy ARGS="--tables development --models lattice"
+accuracy: $(BENCH_VENV)/installed install
+	$(BENCH_VENV)/bin/python -m benchmarks.accuracy $(ARGS)
+
+# pyGAM holds scipy back, so the benchmarks have an environment of their own.
+$(BENCH_VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install --quiet --editable ".[bench]"
+	@touch $@
 
 install: $(VENV)/installed $(VENV)/kernels-current
 

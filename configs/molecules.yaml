@@ -5,6 +5,6 @@ data:
   targets: [logp, log_henry, log_solubility, melting_point, boiling_point]
   smiles: smiles
   id: inchikey14
-  drop: [MolLogP] # MolLogP is itself a fitted model of logP
+  drop: [MolLogP, qed] # MolLogP is a fitted model of logP, and qed is derived from it
 model: {kind: bouts, penalty: 10}
 seed: 0

@@ -6,7 +6,7 @@ data:
   targets: [logp, log_henry, log_solubility, melting_point, boiling_point]
   smiles: smiles
   id: inchikey14
-  drop: [MolLogP] # MolLogP is itself a fitted model of logP
+  drop: [MolLogP, qed] # MolLogP is a fitted model of logP, and qed is derived from it
 model: {kind: bouts}
 baselines: [dirty_lasso, multiboost, ridge]
 stability: {repeats: 100}

@@ -6,7 +6,8 @@ data:
   targets: [logp, log_henry, log_solubility]
   smiles: smiles
   id: inchikey14
-  drop: [MolLogP, melting_point, boiling_point] # MolLogP is itself a fitted model of logP
+  # MolLogP is a fitted model of logP, and qed is derived from it.
+  drop: [MolLogP, qed, melting_point, boiling_point]
 model: {kind: bouts}
 baselines:
   [dirty_lasso, multiboost, ridge, kernel_ridge, nearest_neighbours, random_forest, neural_network]

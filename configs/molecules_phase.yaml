@@ -6,7 +6,8 @@ data:
   targets: [melting_point, boiling_point, log_henry]
   smiles: smiles
   id: inchikey14
-  drop: [MolLogP, logp, log_solubility] # MolLogP is itself a fitted model of logP
+  # MolLogP is a fitted model of logP, and qed is derived from it.
+  drop: [MolLogP, qed, logp, log_solubility]
 model: {kind: bouts}
 baselines: [dirty_lasso, multiboost, ridge]
 stability: {repeats: 100}

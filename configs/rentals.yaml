@@ -17,6 +17,10 @@ data:
   flags: [amenities, pets_allowed, category, currency, fee, has_photo, price_type, source]
   log: [price, square_feet]
   drop_incomplete: true # our reading of the paper's "incorrectly formatted rows"
-model: {kind: bouts, penalty: 10}
+model:
+  kind: bouts
+  # The penalty of the paper's Table 3, whose smallest tasks are about as small as these. At 10,
+  # one feature is universal, which leaves nothing to compare.
+  penalty: 2.5
 baselines: [dirty_lasso]
 seed: 0

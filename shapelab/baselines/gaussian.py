@@ -30,7 +30,8 @@ def default_gamma(X: Floats) -> float:
 def gaussian_kernel(left: Floats, right: Floats, gamma: float) -> Floats:
     """The matrix of shape (len(left), len(right)), made with no second array of that size."""
     # Direct differences keep the digits that a close constraint pair depends on.
-    matrix = cdist(left, right, "sqeuclidean")
+    # cdist is seven times slower on arrays stored by column, as a data frame's are.
+    matrix = cdist(np.ascontiguousarray(left), np.ascontiguousarray(right), "sqeuclidean")
     matrix *= -gamma
     return np.exp(matrix, out=matrix)
 

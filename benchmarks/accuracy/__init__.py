@@ -1,0 +1,1 @@
+"""Lattice models against EBM, pyGAM and LightGBM on public tables. Run `make accuracy`."""
