@@ -6,7 +6,14 @@ import pytest
 import shapelab
 
 # A package may import those in later tiers.
-TIERS = ["cli", "experiments", "config report", "tables baselines", "lattice selection", "core"]
+TIERS = [
+    "cli",
+    "experiments starter",
+    "config report",
+    "tables baselines",
+    "lattice selection",
+    "core",
+]
 TIER = {package: at for at, tier in enumerate(TIERS) for package in tier.split()}
 
 

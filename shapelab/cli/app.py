@@ -6,9 +6,11 @@ import typer
 
 from shapelab import __version__
 from shapelab.cli.experiment import sweep, train
+from shapelab.cli.init import init
 from shapelab.cli.report import report
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(init)
 app.command()(train)
 app.command()(sweep)
 app.command()(report)

@@ -40,10 +40,15 @@ def progress_bar() -> Progress:
 
 
 @contextmanager
-def plain_errors() -> Iterator[None]:
-    """Turn an error into a message and an exit status: 2 for bad input, 1 for failed work."""
+def plain_errors(*, data_keys_by_option: bool = False) -> Iterator[None]:
+    """Turn an error into a message and an exit status: 2 for bad input, 1 for failed work.
+
+    A command that reads a table with no config takes the keys of `data` by an option.
+    """
     try:
         yield
     except (InputError, JobError, OSError) as error:
         say("Error", str(error))
+        if data_keys_by_option and re.search(r"; .*\bdata\.[a-z]", str(error)):
+            say("Note", "give a key to this command as --set data.KEY=VALUE")
         raise typer.Exit(2 if isinstance(error, InputError) else 1) from None

@@ -10,6 +10,8 @@ from shapelab.config.yaml_text import parse_yaml
 from shapelab.core.errors import InputError, suggestion
 from shapelab.core.text import open_text
 
+MAX_CHARACTERS = 1_000_000
+
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the examples inside the package. A checkout has them beside it.
 _BUNDLE = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
@@ -35,10 +37,17 @@ def load_config(name: str, overrides: Sequence[str] = ()) -> ConfigFile:
             f"example, {suggestion(name, examples())}"
         )
     with open_text(path) as file:
-        content = parse_yaml(file.read(), str(path))
+        text = file.read(MAX_CHARACTERS + 1)
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"{path} is longer than the limit for a config, {MAX_CHARACTERS:,} characters; if it "
+            "is a table, run `shapelab init` on it"
+        )
+    content = parse_yaml(text, str(path))
     if not isinstance(content, dict):
         raise InputError(
-            f"{path} is not a config; it must be YAML with the keys 'data' and 'model'"
+            f"{path} is not a config; it must be YAML with the keys 'data' and 'model'. For a "
+            "table, `shapelab init` writes one"
         )
     for assignment in overrides:
         content = apply_override(content, assignment)

@@ -1,10 +1,13 @@
 """Apply `--set KEY=VALUE` to a config before it is validated."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from shapelab.config.models import BY_COLUMN
 from shapelab.config.yaml_text import parse_yaml
 from shapelab.core.errors import InputError
+
+_MARKS = (",", "|", "'", " ", "?", "-", "%")
 
 
 def apply_override(content: dict[str, Any], assignment: str) -> dict[str, Any]:
@@ -16,7 +19,19 @@ def apply_override(content: dict[str, Any], assignment: str) -> dict[str, Any]:
         path = key.strip().split(".", 2)
     if not equals or not all(path):
         raise InputError(f"--set {assignment}: write KEY=VALUE, as in --set model.alpha=1e-3")
-    return _assign(content, path, parse_yaml(text, f"--set {assignment}"), assignment)
+    # YAML would want quotes around a lone mark, and the shell would then remove them.
+    value = text if text in _MARKS else parse_yaml(text, f"--set {assignment}")
+    return _assign(content, path, value, assignment)
+
+
+def data_overrides(section: dict[str, Any], assignments: Sequence[str]) -> Any:
+    """The `data` section after `--set`, for a command that has no other section."""
+    content = {"data": section}
+    for assignment in assignments:
+        if not assignment.strip().startswith("data."):
+            raise InputError(f"--set {assignment}: give a key of data, as in data.encoding=cp1252")
+        content = apply_override(content, assignment)
+    return content["data"]
 
 
 def _assign(section: Any, path: list[str], value: Any, assignment: str) -> dict[str, Any]:

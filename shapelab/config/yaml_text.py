@@ -4,11 +4,15 @@ YAML's own guesses are wrong too often: `NO` becomes false, `010` becomes 8 and 
 The schema knows which keys hold numbers, so conversion is left to it.
 """
 
+from itertools import chain
 from typing import Any, ClassVar
 
 import yaml
 
 from shapelab.core.errors import InputError
+
+# Aliases let a few lines stand for billions of values.
+MAX_VALUES = 1_000_000
 
 _MERGE = "tag:yaml.org,2002:merge"
 _KEPT_TAGS = ("tag:yaml.org,2002:null", _MERGE)
@@ -33,6 +37,24 @@ class _TextLoader(yaml.SafeLoader):
             lines[key.value] = key.start_mark.line + 1
         return node
 
+    def construct_document(self, node: yaml.Node) -> Any:
+        _count_values(node, {})
+        return super().construct_document(node)
+
+
+def _count_values(node: yaml.Node, counted: dict[int, int]) -> int:
+    """The size that `node` has once its aliases are expanded, which takes no memory to find."""
+    if isinstance(node, yaml.ScalarNode):
+        return 1 + len(node.value) // 100
+    if id(node) not in counted:
+        counted[id(node)] = MAX_VALUES  # An alias inside its own anchor never ends.
+        inner = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
+        counted[id(node)] = 1 + sum(_count_values(each, counted) for each in inner)
+    if counted[id(node)] > MAX_VALUES:
+        problem = f"aliases expand this past the limit of {MAX_VALUES:,} values; use fewer"
+        raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+    return counted[id(node)]
+
 
 def parse_yaml(text: str, source: str) -> Any:
     try:
@@ -43,5 +65,7 @@ def parse_yaml(text: str, source: str) -> Any:
         raise InputError(
             f"{source}{line}: {error.problem}{'' if type(error) is yaml.MarkedYAMLError else hint}"
         ) from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except RecursionError:
+        raise InputError(f"{source} is nested too deeply; check its brackets") from None
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{source} is not valid YAML: {error}") from None

@@ -19,11 +19,14 @@ FilePath = str | PathLike[str]
 
 
 class Envelope(Checked):
+    """`preparation` says how `shapelab train` made the model's features from a file."""
+
     format: str
     format_version: int
     written_by: str
     kind: Literal["lattice", "bouts"]
     model: dict[str, Any]
+    preparation: dict[str, Any] | None = None
 
 
 class StoredLabels(Checked):
@@ -63,6 +66,15 @@ def write_model(path: FilePath, kind: str, model: Checked) -> None:
         "kind": kind,
         "model": model.model_dump(mode="json"),
     }
+    _write(path, envelope)
+
+
+def add_preparation(path: FilePath, preparation: Checked) -> None:
+    stored = preparation.model_dump(mode="json", exclude_defaults=True)
+    _write(path, json.loads(Path(path).read_bytes()) | {"preparation": stored})
+
+
+def _write(path: FilePath, envelope: dict[str, Any]) -> None:
     text = json.dumps(envelope, indent=1, allow_nan=False, ensure_ascii=False)
     Path(path).write_text(text + "\n", encoding="utf-8")
 
@@ -70,7 +82,7 @@ def write_model(path: FilePath, kind: str, model: Checked) -> None:
 def read_model(path: FilePath) -> Envelope:
     try:
         content = json.loads(Path(path).read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(
             f"{path} is not a whole JSON file ({error}); use a file written by a model's save()"
         ) from None

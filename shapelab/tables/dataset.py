@@ -16,6 +16,7 @@ from shapelab.tables.flags import expand_flags
 from shapelab.tables.molecules import with_descriptors, without_empty_smiles
 from shapelab.tables.notes import feature_notes, target_notes
 from shapelab.tables.parts import Part, PartReader
+from shapelab.tables.preparation import Preparation
 from shapelab.tables.reading import read_table
 from shapelab.tables.roles import choose_features, feature_name, require_columns
 from shapelab.tables.row_roles import (
@@ -61,7 +62,7 @@ def load_dataset(
     paths = {name: _locate(folder, name) for task in spec.files.values() for name in task.paths}
     tables = {name: read_table(path, spec.dialect) for name, path in paths.items()}
     notes = [note for table in tables.values() for note in table.notes]
-    tables, features = _prepare(spec, tables, notes)
+    tables, features, preparation = _prepare(spec, tables, notes)
     frames = read_features(tables, features, {*spec.categorical, *categorical}, spec.log)
 
     reader = PartReader(spec, classify, class_order, finite, notes)
@@ -86,6 +87,7 @@ def load_dataset(
         weights=np.concatenate(weights) if weights else None,
         times=read_times(spec, parts),
         sides=sides,
+        preparation=preparation,
         hashes={name: _sha256(path) for name, path in paths.items()},
         notes=notes,
     )
@@ -110,8 +112,8 @@ def _check_suits(simulation: Simulation, classify: bool | None) -> None:
 
 def _prepare(
     spec: DataSpec, tables: dict[str, Table], notes: list[str]
-) -> tuple[dict[str, Table], list[str]]:
-    """The tables as the config's keys for whole files leave them, and the features."""
+) -> tuple[dict[str, Table], list[str], Preparation]:
+    """The tables as the config's keys for whole files leave them, and their features."""
     require_columns(spec, tables, notes)
     if spec.weight is not None:
         tables = {key: without_weightless(each, spec.weight, notes) for key, each in tables.items()}
@@ -128,7 +130,8 @@ def _prepare(
     for column in spec.flags:
         if column not in spec.drop:
             tables, flags[column] = expand_flags(tables, column)
-    return tables, choose_features(spec, tables, flags, descriptors, notes)
+    features = choose_features(spec, tables, flags, descriptors, notes)
+    return tables, features, Preparation.of(spec, features, flags, descriptors)
 
 
 def _sample(

@@ -38,6 +38,9 @@ class Dialect(Checked):
     thousands: Literal[",", ".", " ", "'"] | None = Field(
         default=None, description="What divides a number's digits into groups of three."
     )
+    units: Names = Field(
+        default_factory=list, description="Signs to pass over beside a number, such as $ or %."
+    )
     missing: Names | None = Field(
         default=None, description="The words that mean a blank, in place of the usual ones."
     )

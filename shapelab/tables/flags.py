@@ -17,7 +17,7 @@ def expand_flags(tables: dict[str, Table], column: str) -> tuple[dict[str, Table
 
     Every file that has the column gets every flag, so a member that it never lists is 0 there.
     """
-    sets = {key: _sets(table, column) for key, table in tables.items() if column in table.cells}
+    sets = {key: read_sets(table, column) for key, table in tables.items() if column in table.cells}
     members = sorted({member for rows in sets.values() for row in rows for member in row})
     if len(members) > _MOST_MEMBERS:
         raise InputError(
@@ -39,6 +39,6 @@ def expand_flags(tables: dict[str, Table], column: str) -> tuple[dict[str, Table
     return expanded, list(names)
 
 
-def _sets(table: Table, column: str) -> list[set[str]]:
+def read_sets(table: Table, column: str) -> list[set[str]]:
     cells = table.cells[column].mask(table.missing(column), "")
     return [{member.strip() for member in cell.split(",")} - {""} for cell in cells]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from shapelab.core.compiled import Mask
 from shapelab.core.errors import InputError
 from shapelab.tables.table import Table
 
@@ -26,9 +27,13 @@ def holds_numbers(table: Table, column: str) -> bool:
     filled = ~table.missing(column, among_numbers=True)
     if not words.any():
         return bool(filled.any())
-    near = cells.str.fullmatch(f"({_NEAR_NUMBER}|{_FAILED_FORMULA})") & ~cells.str.fullmatch(_DATE)
-    text = cells[words & ~near.to_numpy(bool)]
+    text = cells[words & ~looks_like_a_number(cells)]
     return 2 * len(text) <= filled.sum() or 2 * text.nunique() <= cells[filled].nunique()
+
+
+def looks_like_a_number(cells: pd.Series) -> Mask:
+    near = cells.str.fullmatch(f"({_NEAR_NUMBER}|{_FAILED_FORMULA})")
+    return (near & ~cells.str.fullmatch(_DATE)).to_numpy(bool)
 
 
 def holds_text(tables: Sequence[Table], column: str) -> bool:

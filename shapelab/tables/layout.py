@@ -1,4 +1,4 @@
-"""From a file's numbered rows to a table: titles, the header, and columns with no name."""
+"""From a file's numbered rows to blocks of a table: titles, the header, and unnamed columns."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,15 +12,19 @@ from shapelab.tables.table import Table
 
 SAMPLED_ROWS = 50
 # Cells are Python strings only for one block of rows at a time.
-_BLOCK_ROWS = 2000
+_BLOCK_CELLS = 400_000
 
 Row = tuple[int, list[str]]
+
+
+def block_rows(width: int) -> int:
+    return min(max(_BLOCK_CELLS // max(width, 1), 500), 20_000)
 
 
 def filled_rows(rows: Iterable[Row]) -> Iterator[Row]:
     """The rows that are not blank, with their cells trimmed."""
     for number, cells in rows:
-        if any(trimmed := [cell.strip() for cell in cells]):
+        if any(trimmed := list(map(str.strip, cells))):
             yield number, trimmed
 
 
@@ -29,7 +33,7 @@ def filled_width(cells: list[str]) -> int:
 
 
 def find_header(sample: list[list[str]]) -> tuple[int, int] | None:
-    """How many rows stand above the header, and the table's usual width. None if it is no table.
+    """How many rows stand above the header, and the table's usual width. None for one column.
 
     The header is the first row that fills most of that width.
     """
@@ -41,44 +45,55 @@ def find_header(sample: list[list[str]]) -> tuple[int, int] | None:
     return next(at for at, count in enumerate(filled) if 2 * count > usual and count > 1), usual
 
 
-def table_with_header(path: Path, rows: Iterator[Row], n_titles: int, advice: str = "") -> Table:
+def blocks_with_header(
+    path: Path, rows: Iterator[Row], n_titles: int, advice: str = ""
+) -> Iterator[Table]:
     """`advice` is added to the error for a row that is not as wide as the header."""
-    notes = [
-        f"{path.name}: row {number} is above the header, and was passed over"
-        for number, _ in islice(rows, n_titles)
-    ]
-    number, header = next(rows)
-    rule = f"the header in row {number} has {len(header)}; complete the row{advice}"
-    if (cells := _cells(path, rows, header, rule)) is None:
-        raise InputError(f"{path} has a header but no rows; add the data below it")
-    for at, name in enumerate(header):
-        if not name and (cells.pop(at) != "").any():
-            notes.append(f"{path.name}: column {at + 1} has no name, and was left out")
+    titles = [number for number, _ in islice(rows, n_titles)]
+    if (first := next(rows, None)) is None:
+        return
+    number, header = first
+    notes = [f"{path.name}: passed over {len(titles)} rows above the header in row {number}"]
     names = [name for name in header if name]
+    refuse_repeats(names, f"{path}: the header in row {number}")
+    rule = f"the header in row {number} has {len(header)}; complete the row{advice}"
+    for cells in _blocks(path, rows, header, rule):
+        unnamed = [
+            f"{path.name}: column {at + 1} has no name, and was left out"
+            for at, name in enumerate(header)
+            if not name and (cells.pop(at) != "").any()
+        ]
+        yield Table(path, cells.set_axis(names, axis="columns"), notes * bool(titles) + unnamed)
+
+
+def blocks_without_header(path: Path, rows: Iterator[Row], names: list[str]) -> Iterator[Table]:
+    """Every row is data: with no header to find, a title cannot be told from a sparse row."""
+    rule = (
+        f"data.columns has {len(names)} names; give one name for each cell of a row, and check "
+        "data.separator"
+    )
+    for cells in _blocks(path, rows, names, rule):
+        if set(cells.iloc[0]) == set(names):
+            raise InputError(f"{path}: row {cells.index[0]} is a header; remove data.columns")
+        yield Table(path, cells.set_axis(names, axis="columns"), [])
+
+
+def refuse_repeats(names: list[str], place: str) -> None:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(
-            f"{path}: the header in row {number} repeats {listing(repeated)}; give each column its "
-            "own name or, if the file has no header, list the names in data.columns"
+            f"{place} repeats {listing(repeated)}; give each column its own name or, if the file "
+            "has no header, list the names in data.columns"
         )
-    return Table(path, cells.set_axis(names, axis="columns"), notes)
 
 
-def table_without_header(path: Path, rows: Iterator[Row], names: list[str]) -> Table:
-    """Every row is data: with no header to find, a title cannot be told from a sparse row."""
-    rule = f"data.columns has {len(names)} names; give one name for each cell of a row"
-    if (cells := _cells(path, rows, names, rule)) is None:
-        raise InputError(f"{path} has no rows; check that it is the right file")
-    if cells.iloc[0].tolist() == names:
-        raise InputError(f"{path}: row {cells.index[0]} is a header; remove data.columns")
-    return Table(path, cells.set_axis(names, axis="columns"), [])
-
-
-def _cells(path: Path, rows: Iterator[Row], header: list[str], rule: str) -> pd.DataFrame | None:
-    blocks, width, least = [], len(header), filled_width(header)
-    while block := dict(islice(rows, _BLOCK_ROWS)):
+def _blocks(
+    path: Path, rows: Iterator[Row], header: list[str], rule: str
+) -> Iterator[pd.DataFrame]:
+    width, least = len(header), filled_width(header)
+    while block := dict(islice(rows, block_rows(width))):
         for number, cells in block.items():
-            if any(cells[width:]) or len(cells) < least:
-                raise InputError(f"{path}: row {number} has {len(cells)} cells, but {rule}")
-        padded = [(cells + [""] * width)[:width] for cells in block.values()]
-        blocks.append(pd.DataFrame(padded, index=list(block), dtype="string[pyarrow]"))
-    return pd.concat(blocks) if blocks else None
+            if len(cells) != width:
+                if any(cells[width:]) or len(cells) < least:
+                    raise InputError(f"{path}: row {number} has {len(cells)} cells, but {rule}")
+                block[number] = (cells + [""] * width)[:width]
+        yield pd.DataFrame(list(block.values()), index=list(block), dtype="string[pyarrow]")

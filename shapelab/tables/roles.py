@@ -1,6 +1,7 @@
 """Match the columns that a config names with those of its files, and choose the features."""
 
 from shapelab.core.errors import InputError, listing, suggestion
+from shapelab.tables.preparation import logged_name
 from shapelab.tables.spec import DataSpec
 from shapelab.tables.table import Table
 
@@ -69,7 +70,7 @@ def choose_features(
 
 def feature_name(column: str, spec: DataSpec) -> str:
     """A logged feature is renamed, so that a saved model is not fed the raw column by mistake."""
-    return f"log({column})" if column in spec.log else column
+    return logged_name(column) if column in spec.log else column
 
 
 def _check_file(table: Table, features: list[str], computed: set[str], notes: list[str]) -> None:

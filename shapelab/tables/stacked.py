@@ -9,6 +9,7 @@ import pandas as pd
 
 from shapelab.core.compiled import Floats, Ints, Mask
 from shapelab.tables.classes import Classes
+from shapelab.tables.preparation import Preparation
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Dataset:
     column. For a task in `task_classes`, the target is the class's code. `weights` are above 0,
     `times` order the rows, and `sides` is the user's own split into "train", "validation" and
     "test". `hashes` has each file's SHA-256, and `notes` says what was left out.
+    `preparation` is what scoring a new file must repeat.
 
     A simulation also knows the truth: `true_terms` has each feature's term if it is additive, and
     `true_universal` the features that matter in every task if it has several.
@@ -32,6 +34,7 @@ class Dataset:
     weights: Floats | None = None
     times: Floats | None = None
     sides: np.ndarray | None = None
+    preparation: Preparation = field(default_factory=Preparation)
     hashes: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     true_terms: dict[str, Callable[[Floats], Floats]] = field(default_factory=dict)

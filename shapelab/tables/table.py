@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from shapelab.core.compiled import Floats, Mask
 from shapelab.core.errors import InputError, suggestion
@@ -33,9 +34,15 @@ class Table:
 
     def require(self, column: str, key: str) -> None:
         if column not in self.cells:
-            raise InputError(
-                f"{key}: {self.path} has no column {column!r}; {suggestion(column, self.cells)}"
-            )
+            way_out = suggestion(column, self.cells)
+            if self.lacks_header:
+                way_out = "if its first row is data, list the column names in data.columns"
+            raise InputError(f"{key}: {self.path} has no column {column!r}; {way_out}")
+
+    @property
+    def lacks_header(self) -> bool:
+        """Whether the names look more like a row of data."""
+        return 2 * self.cells.columns.str.fullmatch(_NUMBER).sum() >= self.cells.shape[1]
 
     def subset(self, kept: Mask) -> Self:
         return replace(self, cells=self.cells[kept])
@@ -57,10 +64,14 @@ class Table:
 
     def words(self, column: str) -> Mask:
         """The cells that are neither numbers nor missing."""
+        if self._plain_numbers(column) is not None:
+            return np.zeros(len(self.cells), dtype=bool)
         return _words(self._as_numerals(column))
 
     def numbers(self, column: str, way_out: str) -> Floats:
         """A column as floats, with NaN where it is missing. True and false are 1 and 0."""
+        if (plain := self._plain_numbers(column)) is not None:
+            return plain
         text = self._as_numerals(column)
         if (wrong := _words(text)).any():
             way_out = self._separator_advice(self.cells[column][wrong].iloc[0]) or way_out
@@ -77,11 +88,26 @@ class Table:
                 f"{self.path}: column {column!r}, row {found.index[0]} {held}{others}; {way_out}"
             )
 
+    def _plain_numbers(self, column: str) -> Floats | None:
+        """A short cut, several times faster, for a column of nothing but ordinary numbers."""
+        if self.dialect.decimal != "." or self.dialect.missing is not None:
+            return None
+        try:
+            return np.array(pa.array(self.cells[column].array).cast(pa.float64()))
+        except pa.ArrowInvalid:
+            return None
+
     def _as_numerals(self, column: str) -> pd.Series:
         """The cells in the spelling of `_NUMBER`, as far as the dialect explains them."""
         text = self.cells[column].str.lower().mask(self.missing(column, among_numbers=True))
         if (text.isna() | text.isin(list(_TRUTH))).all():
             return text.replace(_TRUTH)
+        text = text.str.replace("\N{MINUS SIGN}", "-", regex=False)
+        for unit in (each.lower() for each in self.dialect.units):
+            bare = text.str.removeprefix(unit).str.removesuffix(unit).str.strip()
+            text = bare.mask(
+                bare.str.startswith(f"-{unit}", na=False), "-" + bare.str[len(unit) + 1 :]
+            )
         decimal, thousands = self.dialect.decimal, self.dialect.thousands
         if thousands is not None:
             gap = "[ \u00a0\u202f]" if thousands == " " else f"[{thousands}]"
@@ -93,6 +119,10 @@ class Table:
         return text
 
     def _separator_advice(self, cell: str) -> str | None:
+        if (sign := re.search(r"[%$€£¥]", cell)) and sign[0] not in self.dialect.units:
+            return f'to pass over the sign, set data.units: "{sign[0]}"'
+        for unit in self.dialect.units:
+            cell = cell.replace(unit, "")
         if not re.fullmatch(r"[+-]?[\d.,'\s]*\d([eE][+-]?\d+)?", cell):
             return None
         if self.dialect.decimal == ",":

@@ -31,6 +31,13 @@ def test_numbers_are_categories_on_request(load):
     assert data.X["zip"].tolist() == ["010", "10", "5more"]
 
 
+def test_units(load):
+    data = load(
+        table(x="$1,200.5 -$3 ? 4% 5KG", y="1 2 3 4 5"), units=["$", "%", "kg"], thousands=","
+    )
+    np.testing.assert_array_equal(data.X["x"], [1200.5, -3, np.nan, 4, 5])
+
+
 def test_spellings(load):
     text = table(c="No no no NA", x="1.200,5 3 -0,5 keine", y="Yes yes no no")
     keys = {"decimal": ",", "thousands": ".", "missing": ["Keine"], "classify": None}
@@ -112,7 +119,7 @@ def test_a_test_file_shares_the_classes_and_levels(load, write):
         ("1 oops 1", {}, "column 'x', row 3 holds 'oops'.*data.categorical"),
         ("unknown unknown 1", {}, "row 2 holds 'unknown'.*data.missing"),
         ("0 1 oops", {"target": "x", "classify": True}, "row 4 holds 'oops'.*target_kind"),
-        ("12% 13% 14%", {}, "row 2 holds '12%'"),
+        ("12% 13% 14%", {}, "row 2 holds '12%'.*data.units"),
         ("1,5 2,5 3,5", {}, "data.decimal.*data.thousands"),
         ("1,5 2.500 3", {"decimal": ","}, "row 3 holds '2.500'.*data.thousands"),
         ("1,5 2,500 3", {"thousands": ","}, "row 2 holds '1,5'"),

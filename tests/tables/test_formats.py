@@ -1,4 +1,10 @@
+import bz2
+import gzip
+import lzma
+import zipfile
+
 import numpy as np
+import pandas as pd
 import pytest
 from openpyxl import Workbook
 from scipy.io import savemat
@@ -83,7 +89,7 @@ def test_a_bad_matlab_file_names_the_fault(load, matlab, variables, columns, mes
         load(path=matlab(**variables), columns=columns)
 
 
-@pytest.mark.parametrize("name", ["t.xlsx", "t.MAT"])
+@pytest.mark.parametrize("name", ["t.xlsx", "t.MAT", "t.parquet"])
 def test_a_missing_or_damaged_file(load, write, name):
     with pytest.raises(InputError, match=f"cannot read .*{name}"):
         load(path=name, columns=NAMES)
@@ -119,3 +125,70 @@ def test_a_named_encoding(load, encoding):
 def test_bad_text_names_the_fault(load, text, keys, message):
     with pytest.raises(InputError, match=message):
         load(text, **keys)
+
+
+def test_a_named_sheet(load, workbook):
+    path = workbook([NAMES, *ROWS])
+    assert "data.sheet picks another" in load(path=path).notes[0]
+    assert_holds_the_rows(load(path=path, sheet="Sheet", decimal=","))
+    with pytest.raises(InputError, match="no sheet 'note'; did you mean 'notes'"):
+        load(path=path, sheet="note")
+
+
+def test_parquet(load, tmp_path):
+    frame = pd.DataFrame(ROWS, columns=["a", " b", "y"], index=[7, 3])
+    frame.assign(tags=[[1], [2]]).to_parquet(tmp_path / "t.parquet")
+    assert_holds_the_rows(load(path="t.parquet"))
+    assert_holds_the_rows(load(path="t.parquet", decimal=","))
+    typed = frame.assign(
+        kind=pd.Categorical(["u ", None]), on=[True, False], day=pd.to_datetime([0, 60], unit="s")
+    )
+    typed.to_parquet(tmp_path / "t.parquet")
+    data = load(path="t.parquet", time="day")
+    assert (data.X["on"].tolist(), data.times.tolist()) == ([1, 0], [0, 60])
+    assert data.X["kind"].cat.categories.tolist() == ["u"]
+
+
+TEXT = b"a\tb\ty\n0.1\t\t1\n0.3333333333333333\t4e-20\t2\n"
+
+
+@pytest.mark.parametrize(("ending", "module"), [("gz", gzip), ("bz2", bz2), ("XZ", lzma)])
+def test_compressed_text(load, write, ending, module):
+    packed, name = module.compress(TEXT), f"t.tsv.{ending}"
+    write(name, packed)
+    assert_holds_the_rows(load(path=name))
+    for damaged in (packed[:-12], TEXT):
+        write(name, damaged)
+        with pytest.raises(InputError, match=f"cannot read .*{ending}.*whole"):
+            load(path=name)
+
+
+def test_a_zip_of_one_file(load, tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr("export/t.tsv", TEXT)
+        archive.writestr("__MACOSX/._t.tsv", "")
+    assert_holds_the_rows(load(path="t.zip"))
+    with zipfile.ZipFile(tmp_path / "t.zip", "a") as archive:
+        archive.writestr("other.tsv", TEXT)
+    with pytest.raises(InputError, match="holds 2 files"):
+        load(path="t.zip")
+
+
+def test_columns_aligned_with_spaces(load):
+    text = ' 0.1   ?  1\t"a car"\n0.3333333333333333 4e-20 2.\t"b"  \n'
+    keys = {"columns": [*NAMES, "name"], "drop": ["name"]}
+    assert_holds_the_rows(load(text, separator="whitespace", **keys))
+    with pytest.raises(InputError, match=r"data\.separator"):
+        load(**keys)
+
+
+def test_a_long_file_keeps_its_row_numbers_and_notes_once(load, monkeypatch):
+    monkeypatch.setattr("shapelab.tables.layout.block_rows", lambda width: 2)
+    text = "Title\n,k,a,y\n" + "0,u,1,2\n" * 5
+    assert load(text + ",Total,5,10\n", drop=["k"]).notes == [
+        "t.csv: passed over 1 rows above the header in row 2",
+        "t.csv: column 1 has no name, and was left out",
+        "t.csv: the last row starts with 'Total'; delete it if it sums up the others",
+    ]
+    with pytest.raises(InputError, match="row 8 holds 'x'"):
+        load(text + "0,u,x,2\n")
