@@ -81,10 +81,12 @@ def read_tables(folder: Path, record: RunRecord) -> dict[str, pd.DataFrame]:
     return {name.removesuffix(".csv"): read_csv(folder / name) for name in names}
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    def guard(cell: Any) -> Any:
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(_GUARDED) else cell
+def guard(cell: Any) -> Any:
+    """A cell that no spreadsheet takes for a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_GUARDED) else cell
 
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
     table.map(guard).rename(columns=guard).to_csv(path, index=False, lineterminator="\n")
 
 

@@ -62,4 +62,4 @@ def run_experiment(
         outcome = evaluate_selector(config, config.evaluation, data, runner)
     outcome.tables["warnings"] = pd.DataFrame(runner.warnings, columns=["job", "message"])
     outcome.tables["timings"] = pd.DataFrame(runner.timings, columns=["job", "selector", "seconds"])
-    return store_run(folder, describe_run(command, source, data), outcome)
+    return store_run(folder, describe_run(command, source, data), outcome, data.preparation)

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from shapelab import __version__
 from shapelab.config.loading import ConfigFile
 from shapelab.core.errors import InputError
+from shapelab.core.model_file import add_preparation
 from shapelab.core.run_folder import (
     RUN_FILE,
     Command,
@@ -19,6 +20,7 @@ from shapelab.core.run_folder import (
 )
 from shapelab.experiments.outcome import Outcome
 from shapelab.tables.dataset import Dataset
+from shapelab.tables.preparation import Preparation
 
 _LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn", "lightgbm")
 _MODEL_FILE = "model.json"
@@ -84,7 +86,9 @@ def prepare_folder(folder: Path) -> None:
             )
 
 
-def store_run(folder: Path, record: RunRecord, outcome: Outcome) -> Path | None:
+def store_run(
+    folder: Path, record: RunRecord, outcome: Outcome, preparation: Preparation
+) -> Path | None:
     """Write the run. If the folder held a different one, returns where that has been moved."""
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".writing-") as scratch:
@@ -92,6 +96,7 @@ def store_run(folder: Path, record: RunRecord, outcome: Outcome) -> Path | None:
         for name, table in outcome.tables.items():
             write_csv(table, staged / f"{name}.csv")
         outcome.model.save(staged / _MODEL_FILE)
+        add_preparation(staged / _MODEL_FILE, preparation)
         record = record.model_copy(update={"files": sorted(path.name for path in staged.iterdir())})
         (staged / RUN_FILE).write_text(record.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
