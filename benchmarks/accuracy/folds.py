@@ -27,7 +27,7 @@ def splits(y: pd.Series) -> list[tuple[np.ndarray, np.ndarray]]:
 
 def warm_up(fit: Fit) -> None:
     """Fit a small table, so that no timed fit pays for imports or for loading compiled code."""
-    X = pd.DataFrame(np.random.default_rng(0).normal(size=(_WARM_UP_ROWS, 3)), columns=list("abc"))
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(_WARM_UP_ROWS, 6)), columns=[*"abcdef"])
     y = X["a"] * X["b"] + X.pop("c")
     with threadpool_limits(1):
         for target in (y, y > 0):
