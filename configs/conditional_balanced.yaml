@@ -2,7 +2,7 @@
 # together with a task's own feature.
 data:
   simulation: {kind: conditional, balanced: true}
-model: {kind: bouts}
+model: {kind: bouts, penalty: 10}
 baselines: [dirty_lasso]
 recovery:
   repeats: 1000

@@ -7,7 +7,7 @@ data:
   smiles: smiles
   id: inchikey14
   drop: [MolLogP, qed] # MolLogP is a fitted model of logP, and qed is derived from it
-model: {kind: bouts}
+model: {kind: bouts, penalty: 10}
 baselines: [dirty_lasso, multiboost, ridge]
 stability: {repeats: 100}
 tsne: {rows: 3000}

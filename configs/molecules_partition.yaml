@@ -8,7 +8,7 @@ data:
   id: inchikey14
   # MolLogP is a fitted model of logP, and qed is derived from it.
   drop: [MolLogP, qed, melting_point, boiling_point]
-model: {kind: bouts}
+model: {kind: bouts, penalty: 10}
 baselines:
   [dirty_lasso, multiboost, ridge, kernel_ridge, nearest_neighbours, random_forest, neural_network]
 stability: {repeats: 100}

@@ -8,7 +8,7 @@ data:
   id: inchikey14
   # MolLogP is a fitted model of logP, and qed is derived from it.
   drop: [MolLogP, qed, logp, log_solubility]
-model: {kind: bouts}
+model: {kind: bouts, penalty: 10}
 baselines: [dirty_lasso, multiboost, ridge]
 stability: {repeats: 100}
 tsne: {rows: 3000}

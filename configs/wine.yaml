@@ -6,7 +6,7 @@ data:
     white: {path: ../data/wine_white.csv, target: quality}
 model:
   kind: bouts
-  penalty: 10 # the default
+  penalty: 10
 baselines: [dirty_lasso] # matched to the same number of universal features
 evaluation: {split: [0.7, 0.2, 0.1]}
 seed: 0

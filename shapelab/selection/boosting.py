@@ -5,78 +5,98 @@ from dataclasses import dataclass
 import numpy as np
 from joblib import Parallel, delayed
 
-from shapelab.core.compiled import Floats
-from shapelab.selection.grower import Grower
-from shapelab.selection.predictor import Ensemble
+from shapelab.core.selection import Selection
+from shapelab.selection.grower import CELLS_WORTH_THREADS
 from shapelab.selection.preparation import PreparedTasks
+from shapelab.selection.rules import Rules
 from shapelab.selection.settings import BoUTSSettings
+from shapelab.selection.stages import Plan, Stage, run_stage
 
 
 @dataclass(frozen=True)
-class TaskFit:
-    """One task's model. Features are positions, and `entered` is in order of first use."""
+class Boosted:
+    """The first stage, each task's second stage, and the universal features in order of entry."""
 
-    ensemble: Ensemble
-    entered: list[int]
-    constant: list[int]
-    undefined: list[int]
+    shared: Stage
+    own: list[Stage]
+    universal: list[int]
 
-
-def boost(prepared: PreparedTasks, settings: BoUTSSettings) -> list[TaskFit]:
-    stages = _Stages(prepared, settings)
-    return Parallel(settings.n_jobs, require="sharedmem")(map(delayed(stages.finish), stages.tasks))
+    def selection(self) -> Selection:
+        specific = [[at for at in stage.used if at not in self.universal] for stage in self.own]
+        return Selection(self.universal, specific)
 
 
-def universal_set(prepared: PreparedTasks, settings: BoUTSSettings) -> set[int]:
+def boost(prepared: PreparedTasks, rules: Rules, settings: BoUTSSettings) -> Boosted:
+    stages = _Stages(prepared, rules, settings)
+    # A large task shares its columns among the threads, and small tasks take a thread each.
+    is_small = np.diff(prepared.binned.starts) * len(prepared.features) < CELLS_WORTH_THREADS
+    small = np.flatnonzero(is_small).tolist()
+    finished = Parallel(settings.n_jobs, require="sharedmem")(map(delayed(stages.finish), small))
+    by_task = dict(zip(small, finished, strict=True))
+    own = [by_task.get(task) or stages.finish(task) for task in range(len(is_small))]
+    return Boosted(stages.shared, own, stages.universal([stage.used for stage in own]))
+
+
+def universal_set(prepared: PreparedTasks, rules: Rules, settings: BoUTSSettings) -> list[int]:
     """The universal features that `boost` would find, usually in a fraction of its time.
 
     The second stage adds only features that every task picks. So it runs from the smallest task
     up, and ends when those tasks have no new feature in common.
     """
-    stages = _Stages(prepared, settings)
-    common = set(range(len(prepared.ranking)))
-    for task in np.argsort(np.diff(prepared.binned.starts), kind="stable").tolist():
-        common &= set(stages.finish(task).entered)
-        if len(common) == len(stages.universal):
-            break
-    return common
+    stages = _Stages(prepared, rules, settings)
+    if len(stages.shared.used) == rules.max_universal:
+        return stages.shared.used
+    used = {}
+    for task in prepared.by_size():
+        used[task] = stages.finish(task).used
+        if len(set.intersection(*map(set, used.values()))) == len(stages.shared.used):
+            return stages.shared.used
+    return stages.universal([used[task] for task in sorted(used)])
 
 
 class _Stages:
     """Runs the first stage at once, and a task's second stage on request."""
 
-    def __init__(self, prepared: PreparedTasks, settings: BoUTSSettings) -> None:
-        self.prepared, self.settings = prepared, settings
-        self.residuals = prepared.targets.copy()
-        self.tasks = list(range(len(prepared.means)))
-        shared = Grower(
-            prepared.binned, self.tasks, prepared.ranking, [], settings.penalty, settings
+    def __init__(self, prepared: PreparedTasks, rules: Rules, settings: BoUTSSettings) -> None:
+        self.prepared, self.rules, self.settings = prepared, rules, settings
+        tasks = prepared.by_size()
+        plan = Plan(
+            tasks,
+            [rules.universal_penalties[task] for task in tasks],
+            rules.costs,
+            rules.forced,
+            np.logical_and.reduce(rules.allowed),
+            None if rules.max_universal is None else rules.max_universal - len(rules.forced),
+            settings.n_universal_rounds,
         )
-        self.shared_rounds = _run_rounds(shared, self.residuals, settings.n_universal_rounds)
-        self.universal = shared.used
+        self.shared = run_stage(prepared, [prepared.responses[t] for t in tasks], plan, settings)
 
-    def finish(self, task: int) -> TaskFit:
-        """Each task owns its slice of the residuals, so threads may finish tasks side by side."""
-        prepared, settings = self.prepared, self.settings
-        penalty = (
-            settings.penalty if settings.specific_penalty is None else settings.specific_penalty
+    def finish(self, task: int) -> Stage:
+        rules, shared = self.rules, self.shared
+        forced = [at for at in rules.forced_own[task] if at not in shared.used]
+        plan = Plan(
+            [task],
+            [rules.specific_penalties[task]],
+            rules.costs,
+            shared.used + forced,
+            rules.allowed[task],
+            self._specific_budget(len(forced)),
+            self.settings.n_specific_rounds,
+            self.settings.look_ahead,
         )
-        own = Grower(prepared.binned, [task], prepared.ranking, self.universal, penalty, settings)
-        own_rounds = _run_rounds(own, self.residuals, settings.n_specific_rounds)
-        trees = [each[task] for each in self.shared_rounds] + [each[0] for each in own_rounds]
-        return TaskFit(
-            Ensemble(prepared.means[task], prepared.scales[task], trees),
-            entered=own.used,
-            constant=np.flatnonzero(prepared.binned.n_bins[task] == 1).tolist(),
-            undefined=np.flatnonzero(prepared.binned.n_bins[task] == 0).tolist(),
-        )
+        response = shared.responses[shared.tasks.index(task)]
+        return run_stage(self.prepared, [response], plan, self.settings)
 
+    def _specific_budget(self, n_forced: int) -> int | None:
+        rules = self.rules
+        if len(self.prepared.tasks) == 1 and rules.max_universal is not None:
+            # A lone task's features are all universal, so that budget holds for both stages.
+            return rules.max_universal - len(self.shared.used)
+        return None if rules.max_specific is None else rules.max_specific - n_forced
 
-def _run_rounds(grower: Grower, residuals: Floats, n_rounds: int) -> list[list[np.ndarray]]:
-    rounds = []
-    for _ in range(n_rounds):
-        trees = grower.grow(residuals)
-        if len(trees[0]) == 1:  # No split pays, and every later round would find the same.
-            break
-        rounds.append(trees)
-    return rounds
+    def universal(self, used: list[list[int]]) -> list[int]:
+        """The features that every task uses, as far as the budget goes, the first stage's first."""
+        common = set.intersection(*map(set, used))
+        by_label = [used[task] for task in np.argsort(list(map(str, self.prepared.tasks)))]
+        ordered = sorted(common, key=lambda at: [own.index(at) for own in by_label])
+        return ordered[: self.rules.max_universal]

@@ -1,26 +1,37 @@
 """Grow multitask trees: the tasks share each node's feature, and choose their own thresholds."""
 
-from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from shapelab.core.compiled import Floats, Ints
+from shapelab.core.compiled import Floats, Ints, Mask
 from shapelab.selection.binning import BinnedTasks
-from shapelab.selection.histogram import on_exact_grid
-from shapelab.selection.predictor import LEAF, NODE
-from shapelab.selection.settings import BoUTSSettings
-from shapelab.selection.splitting import maximin_split, partition
+from shapelab.selection.histogram import gain_table
+from shapelab.selection.splitting import Opening, Search, Tree, Workspace, grow_tree
+
+# Below this, handing columns to another thread takes longer than reading them.
+CELLS_WORTH_THREADS = 1_000_000
+# A few runners-up often win further down the changed tree, which saves checking it once more.
+_CHALLENGERS_PER_NODE = 4
+_ROUNDING = 1e-6
 
 
 class Grower:
     """Grows successive trees for some tasks, and remembers the features that they have paid for.
 
-    With one task, these are the penalised trees of gradient-boosted feature selection.
+    Most trees use no new feature. So a tree is first grown on the used features alone, and every
+    other feature is then checked against all of its nodes in one pass over the rows. Those that
+    would have won a node join the candidates, and the tree is grown again. Once none would, it is
+    the tree that a search of every feature at every node gives.
+
+    The caller writes each round's residuals into `work`, and its prices into `search`.
 
     Parameters
     ----------
-    ranking : array of feature positions
-        All features, in the order in which they win ties.
+    tasks, min_leaf : arrays
+        As in `Search`.
+    allowed : array of feature positions
+        The features that may enter, in the order in which they win ties.
     used : list of feature positions
         The features that are free from the start.
     """
@@ -28,64 +39,77 @@ class Grower:
     def __init__(
         self,
         binned: BinnedTasks,
-        tasks: list[int],
-        ranking: Ints,
+        tasks: Ints,
+        min_leaf: Floats,
+        allowed: Ints,
         used: list[int],
-        penalty: float,
-        settings: BoUTSSettings,
+        max_depth: int,
+        n_threads: int = 1,
     ) -> None:
-        self.binned, self.tasks, self.penalty, self.settings = binned, tasks, penalty, settings
-        self.n_bins = binned.n_bins[tasks]
-        self.usable = ranking[(self.n_bins[:, ranking] > 1).all(axis=0)]
-        self.used = list(used)
-        self._order_candidates()
+        n_features, n_rows = binned.codes.shape
+        self.binned, self.n_threads, self.work = binned, n_threads, Workspace.of(n_rows)
+        priority = np.full(n_features, 2 * n_features)
+        priority[allowed] = n_features + np.arange(len(allowed))
+        prices = np.zeros((len(tasks), n_features))
+        self.search = Search(tasks, min_leaf, priority, prices, np.zeros(len(tasks)), max_depth)
+        self.used: list[int] = []
+        self.unused = allowed[(binned.n_bins[tasks][:, allowed] > 1).all(axis=0)]
+        self.admit(used)
 
-    def grow(self, residuals: Floats) -> list[np.ndarray]:
-        """Fit a tree per task, level by level, and subtract it from the task's `residuals`."""
-        binned, settings = self.binned, self.settings
-        parts = [binned.rows(task) for task in self.tasks]
-        rows = np.concatenate([np.arange(part.start, part.stop) for part in parts])
-        targets = np.concatenate([on_exact_grid(residuals[part]) for part in parts])
-        ends = np.cumsum([0, *(part.stop - part.start for part in parts)])
-
-        trees: list[list[tuple]] = [[] for _ in self.tasks]
-        waiting = deque([(np.column_stack([ends[:-1], ends[1:]]), 0)])
-        while waiting:
-            spans, depth = waiting.popleft()
-            feature, gains, cuts, blanks_left = maximin_split(
-                binned.codes,
-                self.n_bins,
-                rows,
-                targets,
-                spans,
-                self.candidates if depth < settings.max_depth else self.candidates[:0],
-                len(self.used),
-                self.penalty,
-                settings.min_samples_leaf,
-            )
-            if feature == LEAF:
-                for tree, (begin, end) in zip(trees, spans, strict=True):
-                    value = settings.learning_rate * targets[begin:end].sum() / (end - begin)
-                    residuals[rows[begin:end]] -= value
-                    tree.append((LEAF, 0.0, False, 0, value, 0.0))
-                continue
-
+    def admit(self, features: list[int]) -> None:
+        for feature in features:
             if feature not in self.used:
+                self.search.priority[feature] = len(self.used)
                 self.used.append(feature)
-                self._order_candidates()
-            left_child = len(trees[0]) + len(waiting) + 1
-            middles = np.empty(len(spans), dtype=np.int64)
-            for at, (begin, end) in enumerate(spans):
-                cut, side = cuts[at], blanks_left[at]
-                threshold = binned.edges[self.tasks[at], feature, cut]
-                trees[at].append((feature, threshold, side, left_child, 0.0, gains[at]))
-                middles[at] = begin + partition(
-                    binned.codes[feature], cut, side, rows[begin:end], targets[begin:end]
-                )
-            waiting.append((np.column_stack([spans[:, 0], middles]), depth + 1))
-            waiting.append((np.column_stack([middles, spans[:, 1]]), depth + 1))
-        return [np.array(tree, dtype=NODE) for tree in trees]
+                self.unused = self.unused[self.unused != feature]
 
-    def _order_candidates(self) -> None:
-        unused = self.usable[~np.isin(self.usable, self.used)]
-        self.candidates = np.concatenate([np.array(self.used, dtype=np.int64), unused])
+    def grow(self, opening: Opening) -> Tree:
+        """The next tree. Its new features are not admitted yet."""
+        candidates, others = np.array(self.used, dtype=np.int64), self.unused
+        while True:
+            tree = grow_tree(self.binned, self.work, self.search, candidates, opening)
+            if not len(challengers := self._challengers(tree, others)):
+                return tree
+            candidates = np.concatenate([candidates, challengers])
+            others = others[~np.isin(others, challengers)]
+
+    def _challengers(self, tree: Tree, features: Ints) -> Ints:
+        """The best of the features that would have won a node, checked task by task."""
+        if not len(features):
+            return features
+        search, n_open = self.search, np.count_nonzero(tree.depth < self.search.max_depth)
+        total, weight, square = tree.totals[:n_open].transpose(2, 0, 1)
+        best, priority = tree.score[:n_open, None], tree.priority[:n_open, None]
+        # No gain exceeds a node's sum of squares, which rules out most small nodes.
+        spread = square - total * total / weight + _ROUNDING * weight
+        cheapest = search.prices[:, features].min(axis=1) * tree.price_scale[:n_open]
+        wanted = (spread - cheapest >= best).all(axis=1)
+        scores = np.where(wanted[:, None], np.full(len(features), np.inf), -np.inf)
+        for at in range(len(search.tasks)):
+            if not wanted.any():
+                return features[:0]
+            prices = tree.price_scale[:n_open, at, None] * search.prices[at, features]
+            scores = np.minimum(scores, self._gains(tree, at, features, wanted) - prices)
+            wins = (scores > best) | ((scores == best) & (search.priority[features] < priority))
+            wanted, alive = wins.any(axis=1), wins.any(axis=0)
+            features, scores = features[alive], np.where(wins, scores, -np.inf)[:, alive]
+        leaders = np.argsort(-scores[wanted], axis=1, kind="stable")[:, :_CHALLENGERS_PER_NODE]
+        return features[np.unique(leaders)]
+
+    def _gains(self, tree: Tree, at: int, features: Ints, wanted: Mask) -> Floats:
+        binned, work, task = self.binned, self.work, self.search.tasks[at]
+        parents, totals = tree.parent[: len(wanted)], tree.totals[: len(wanted), at, :2].copy()
+
+        def table(some: Ints) -> Floats:
+            min_leaf = self.search.min_leaf[at]
+            return gain_table(
+                binned, task, some, work.pairs, work.node_of_row, parents, totals, wanted, min_leaf
+            )
+
+        n_cells = len(features) * (binned.starts[task + 1] - binned.starts[task])
+        if self.n_threads == 1 or n_cells < CELLS_WORTH_THREADS:
+            return table(features)
+        own, *shares = np.array_split(features, self.n_threads)
+        with ThreadPoolExecutor(len(shares)) as pool:
+            others = pool.map(table, shares)
+            return np.hstack([table(own), *others])

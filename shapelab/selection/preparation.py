@@ -1,66 +1,108 @@
 """The work on the data that does not depend on the penalty, so that a whole path can share it."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from shapelab.core.columns import Feature
-from shapelab.core.compiled import Floats, Ints
+from shapelab.core.compiled import Floats, Ints, Mask
 from shapelab.selection.binning import BinnedTasks, bin_tasks
-from shapelab.selection.histogram import on_exact_grid
+from shapelab.selection.histogram import gain_table
+from shapelab.selection.levels import Levels
+from shapelab.selection.observations import Observations, find_observations
+from shapelab.selection.responses import ClassResponse, Response
 from shapelab.selection.settings import BoUTSSettings
-from shapelab.selection.splitting import root_gains
+from shapelab.selection.targets import Targets
 
 
 @dataclass(frozen=True)
 class PreparedTasks:
-    """`targets` are standardised by task, in the order of the binned rows.
+    """The lists have an entry per task, and each task's rows are in the order of the binned rows.
 
     `ranking` lists the features in the order in which they win ties.
     """
 
+    tasks: list[Any]
+    features: list[Feature]
     binned: BinnedTasks
-    targets: Floats
-    means: Sequence[float]
-    scales: Sequence[float]
+    targets: list[Floats]
+    responses: list[Response]
     ranking: Ints
+
+    @cached_property
+    def observations(self) -> list[Observations]:
+        return [
+            find_observations(self.binned, task, self.ranking, target)
+            for task, target in enumerate(self.targets)
+        ]
+
+    def by_size(self) -> list[int]:
+        """The tasks, smallest first. Labels settle ties, so that their order changes nothing."""
+        sizes = np.diff(self.binned.starts)
+        return sorted(range(len(sizes)), key=lambda task: (sizes[task], str(self.tasks[task])))
+
+    def take(self, kept: list[Mask]) -> Self:
+        """Some rows of each task, in the same bins and on the same scale."""
+        return replace(
+            self,
+            binned=self.binned.take(np.concatenate(kept)),
+            targets=[target[own] for target, own in zip(self.targets, kept, strict=True)],
+            responses=[each.take(own) for each, own in zip(self.responses, kept, strict=True)],
+        )
 
 
 def prepare_tasks(
     X: np.ndarray,
-    task_rows: list[Ints],
-    targets: list[Floats],
+    targets: Targets,
     features: list[Feature],
+    levels: Levels,
     settings: BoUTSSettings,
 ) -> PreparedTasks:
-    """Task `t` is to predict `targets[t]` from `X[task_rows[t]]`."""
-    binned = bin_tasks(X, task_rows, settings.max_bins, settings.n_jobs)
-    means, scales, standardised = zip(*map(standardise, targets), strict=True)
-    stacked = np.concatenate(standardised)
-    return PreparedTasks(binned, stacked, means, scales, _tie_ranking(binned, stacked, features))
+    """The columns of X that have `levels` hold level numbers."""
+    responses = [
+        (Response if classes is None else ClassResponse)(values, weights)
+        for values, weights, classes in zip(
+            targets.values, targets.weights, targets.classes, strict=True
+        )
+    ]
+    weighted = any(response.weighted for response in responses)
+    binned = bin_tasks(
+        X,
+        targets.rows,
+        settings.max_bins,
+        settings.n_jobs,
+        [response.weights for response in responses] if weighted else None,
+        np.isin(np.arange(len(features)), list(levels)),
+    )
+    ranking = _tie_ranking(binned, responses, features)
+    return PreparedTasks(
+        targets.labels.tolist(), features, binned, targets.values, responses, ranking
+    )
 
 
-def standardise(target: Floats) -> tuple[float, float, Floats]:
-    """The mean, standard deviation and standardised values, whatever the order of the rows."""
-    if target.min() == target.max():
-        return float(target[0]), 1.0, np.zeros(len(target))
-    mean = math.fsum(target / len(target))
-    reach = float(np.abs(target - mean).max())  # Dividing by it keeps the squares in range.
-    scale = reach * math.sqrt(math.fsum(((target - mean) / reach) ** 2) / len(target))
-    return mean, scale, (target - mean) / scale
+def root_gains(
+    binned: BinnedTasks, task: int, features: Ints, pairs: Floats, min_leaf: float
+) -> Floats:
+    """Each feature's best gain on the whole of one task. `pairs` has a row for each binned row."""
+    own, in_root = pairs[binned.rows(task)], np.zeros(len(pairs), dtype=np.uint32)
+    totals = np.array([[own[:, 0].sum(), own[:, 1].sum()]])
+    parents, wanted = np.array([-1]), np.array([True])
+    return gain_table(binned, task, features, pairs, in_root, parents, totals, wanted, min_leaf)[0]
 
 
-def _tie_ranking(binned: BinnedTasks, residuals: Floats, features: list[Feature]) -> Ints:
+def _tie_ranking(binned: BinnedTasks, responses: list[Response], features: list[Feature]) -> Ints:
     """Features by the gain of one split on each whole task, then by name.
 
     Many features divide a small node alike. This order settles such ties without regard to column
-    position, and trying strong features first lets the search drop the others sooner.
+    position.
     """
-    strength = np.zeros(len(features))
-    for task, n_bins in enumerate(binned.n_bins):
-        part = binned.rows(task)
-        rows = np.arange(part.start, part.stop)
-        strength += root_gains(binned.codes, n_bins, rows, on_exact_grid(residuals[part]))
-    return np.array(sorted(range(len(features)), key=lambda at: (-strength[at], features[at])))
+    pairs, everything = np.empty((binned.starts[-1], 2)), np.arange(len(features))
+    gains = []
+    for task, response in enumerate(responses):
+        pairs[binned.rows(task), 0] = response.times_weights(response.residuals(0))
+        pairs[binned.rows(task), 1] = response.weights
+        gains.append(root_gains(binned, task, everything, pairs, response.leaf_weight(1)))
+    strength = np.sort(gains, axis=0).sum(axis=0)
+    return np.array(sorted(everything, key=lambda at: (-strength[at], features[at])))

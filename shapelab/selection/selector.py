@@ -4,12 +4,15 @@ from copy import copy
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from shapelab.core.cells import row_weights
 from shapelab.core.columns import (
     feature_labels,
     feature_matrix,
@@ -17,15 +20,16 @@ from shapelab.core.columns import (
     restore_feature_labels,
 )
 from shapelab.core.compiled import Floats, Mask
-from shapelab.core.errors import InputError
+from shapelab.core.errors import InputError, listing
 from shapelab.core.model_file import FilePath, StoredLabels, write_model
-from shapelab.selection.boosting import TaskFit, boost
-from shapelab.selection.predictor import Ensemble
+from shapelab.selection import summary
+from shapelab.selection.fitted import Fit, TaskFit, fit_tasks
+from shapelab.selection.levels import Levels, find_levels, prediction_matrix, with_level_numbers
 from shapelab.selection.preparation import prepare_tasks
+from shapelab.selection.rules import task_position
 from shapelab.selection.settings import BoUTSSettings
 from shapelab.selection.stored import StoredSelector, StoredTask
-from shapelab.selection.summary import feature_table, universal_positions, unusable_features
-from shapelab.selection.targets import read_targets, rows_by_task, task_position
+from shapelab.selection.targets import cells_by_task, read_targets, rows_by_task, target_numbers
 
 
 class _TransformByTask:
@@ -38,23 +42,38 @@ class _TransformByTask:
         view = self
         if task is not None:
             view = copy(self)
-            view._fits = [self._fits[task_position(task, self.tasks_)]]
+            view._fit = Fit([self._task(task)], [], {})
         return SelectorMixin.transform(view, match_columns(self, X))
 
 
 class BoUTS(_TransformByTask, SelectorMixin, RegressorMixin, BaseEstimator):
-    """Boosted selection of universal and task-specific features, for regression tasks.
+    """Boosted selection of universal and task-specific features.
 
     First, multitask trees split on the feature whose smallest gain over the tasks is largest.
     Then each task boosts its own residuals. In both stages a new feature must earn a penalty once.
 
     Parameters
     ----------
-    penalty : float, default=10.0
+    penalty : "auto", float or dict of either by task, default="auto"
         The price of a new universal feature. Gains are drops in the sum of squared residuals of
-        the standardised target, so a task of n rows has a gain of n to give in all.
-    specific_penalty : float, optional
+        the standardised target, so a task of n rows has a gain of n to give in all. "auto" is what
+        unrelated features could gain on the current residuals.
+    specific_penalty : the same, optional
         The price of a new task-specific feature. By default, `penalty`.
+    max_universal_features, max_specific_features : int, optional
+        The most universal features, and the most that each task adds to them.
+    feature_costs : dict, optional
+        What each named feature's price is multiplied by. The default is 1.
+    forced_features, barred_features : list, or dict of lists by task, optional
+        Features that are always selected, and never. Features go by name or position.
+    categorical_features : list, optional
+        Columns whose numbers stand for levels. Text and category columns need no mention.
+    classification_tasks : list, optional
+        Tasks whose numbers stand for classes. Text, category and boolean targets need no mention.
+    consensus : int, default=0
+        The number of resamples that vote on the features, or 0 to select once.
+    look_ahead : bool, default=False
+        Whether the second stage also looks for features that matter only in pairs.
     n_universal_rounds, n_specific_rounds : int, default=50
         The trees per task in each stage.
     max_depth : int, default=3
@@ -64,21 +83,33 @@ class BoUTS(_TransformByTask, SelectorMixin, RegressorMixin, BaseEstimator):
     min_samples_leaf : int, default=1
         The fewest rows of each task in a leaf.
     n_jobs : int, default=1
-        Threads for binning and for the second stage. They do not change the result.
+        Threads. They do not change the result.
     random_state : int or None, default=0
-        Has no effect, as no step of this fit is random.
+        Seeds the shuffles of "auto" and the resamples of `consensus`. None is the same as 0.
 
     Attributes
     ----------
     tasks_ : array of shape (n_tasks,)
         The sorted task labels, or the columns of y. A lone unnamed task is 0.
+    task_classes_ : dict
+        The sorted classes of each classification task.
     universal_features_ : list
         Column names, or positions for an array, in order of entry. Features that every task
         picked in the second stage come last.
     specific_features_ : dict
         Each task's other features, in order of entry.
+    partly_shared_features_ : dict
+        Each feature that several tasks select but not all, with those tasks.
+    near_substitutes_ : dict
+        For each selected feature, those whose absolute rank correlation with it is at least 0.9 in
+        every task that selects it, with the least of those correlations.
+    limiting_task_ : label or None
+        The task that holds the universal set back most. `task_report_` has the evidence.
     feature_report_ : DataFrame
         `task`, `feature`, `role`, `order` of entry from 1, and `gain_share` within the task.
+    task_report_ : DataFrame
+        `task`, how many features it alone `blocks` from being universal, the share of the
+        universal splits at which it gained least (`weakest_share`), and whether it is `limiting`.
     unusable_features_ : dict
         For each task, its "constant" and "undefined" (wholly blank) features, with that reason.
         They cannot be universal, but stay candidates for the other tasks.
@@ -87,8 +118,17 @@ class BoUTS(_TransformByTask, SelectorMixin, RegressorMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        penalty: float = 10.0,
-        specific_penalty: float | None = None,
+        penalty: float | str | dict[Any, float | str] = "auto",
+        specific_penalty: float | str | dict[Any, float | str] | None = None,
+        max_universal_features: int | None = None,
+        max_specific_features: int | None = None,
+        feature_costs: dict[Any, float] | None = None,
+        forced_features: list[Any] | dict[Any, list[Any]] | None = None,
+        barred_features: list[Any] | dict[Any, list[Any]] | None = None,
+        categorical_features: list[Any] | None = None,
+        classification_tasks: list[Any] | None = None,
+        consensus: int = 0,
+        look_ahead: bool = False,
         n_universal_rounds: int = 50,
         n_specific_rounds: int = 50,
         max_depth: int = 3,
@@ -100,6 +140,15 @@ class BoUTS(_TransformByTask, SelectorMixin, RegressorMixin, BaseEstimator):
     ) -> None:
         self.penalty = penalty
         self.specific_penalty = specific_penalty
+        self.max_universal_features = max_universal_features
+        self.max_specific_features = max_specific_features
+        self.feature_costs = feature_costs
+        self.forced_features = forced_features
+        self.barred_features = barred_features
+        self.categorical_features = categorical_features
+        self.classification_tasks = classification_tasks
+        self.consensus = consensus
+        self.look_ahead = look_ahead
         self.n_universal_rounds = n_universal_rounds
         self.n_specific_rounds = n_specific_rounds
         self.max_depth = max_depth
@@ -109,110 +158,123 @@ class BoUTS(_TransformByTask, SelectorMixin, RegressorMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, tasks: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, tasks: Any = None, sample_weight: Any = None) -> Self:
         """Select features and fit the trees.
 
         Parameters
         ----------
         X : array or DataFrame of shape (n_samples, n_features)
-            Numbers. NaN and infinity count as blank, and each split learns a side for blanks.
+            NaN and infinity count as blank, and each split learns a side for blanks.
         y : array of shape (n_samples,) or (n_samples, n_tasks)
             The target, or a column per task with NaN where it is unknown.
         tasks : array of shape (n_samples,), optional
             Each row's task, when the tasks' rows are stacked.
+        sample_weight : array of shape (n_samples,), optional
+            A row of weight 2 adds to a gain what two such rows would.
         """
         settings = self._settings()
-        X = feature_matrix(self, X, reset=True)
-        targets = read_targets(y, tasks, len(X))
-        for label, rows in zip(targets.labels.tolist(), targets.rows, strict=True):
-            if len(rows) < 2:
-                raise InputError(
-                    f"task {label!r} has {len(rows)} sample(s) with a target, and needs at least "
-                    "2; add rows or leave the task out"
-                )
-        prepared = prepare_tasks(X, targets.rows, targets.values, feature_labels(self), settings)
-        return self._record(targets.labels, boost(prepared, settings))
+        levels = find_levels(X, settings.categorical_features, sample_weight)
+        X = feature_matrix(self, with_level_numbers(X, levels), reset=True)
+        weights = row_weights(sample_weight, len(X))
+        targets = read_targets(y, tasks, weights, settings.classification_tasks or [])
+        prepared = prepare_tasks(X, targets, feature_labels(self), levels, settings)
+        return self._record(targets.labels, levels, fit_tasks(prepared, targets.classes, settings))
 
-    def predict(self, X: Any, tasks: Any = None) -> Floats:
-        """Predict on each target's own scale. A data frame's columns are matched by name.
+    def predict(self, X: Any, tasks: Any = None) -> np.ndarray:
+        """Predict on each target's own scale, or the likeliest class. Columns go by name.
 
         `tasks` is a label per row, or one label for all rows. Without it, a model of several
         tasks returns a column for each of `tasks_`.
         """
-        check_is_fitted(self, "tasks_")
-        X = feature_matrix(self, X, reset=False)
+        X = self._matrix(X)
         if tasks is None:
-            columns = [fit.ensemble.predict(X) for fit in self._fits]
+            columns = _one_type([task.predict(X) for task in self._fit.tasks])
             return columns[0] if len(columns) == 1 else np.column_stack(columns)
-        predictions = np.empty(len(X))
         labels, task_rows = rows_by_task(tasks, len(X))
-        for label, rows in zip(labels.tolist(), task_rows, strict=True):
-            predictions[rows] = self._ensemble(label).predict(X[rows])
-        return predictions
+        pairs = zip(labels.tolist(), task_rows, strict=True)
+        parts = _one_type([self._task(label).predict(X[rows]) for label, rows in pairs])
+        return np.concatenate(parts)[np.argsort(np.concatenate(task_rows))]
 
-    def score(self, X: Any, y: Any, tasks: Any = None) -> float:
-        """The mean of the tasks' R2, with `y` and `tasks` as for `fit`."""
-        check_is_fitted(self, "tasks_")
-        X = feature_matrix(self, X, reset=False)
-        targets = read_targets(y, tasks, len(X))
-        labels = targets.labels
-        if tasks is None and (len(self.tasks_) == 1 or not hasattr(y, "columns")):
+    @available_if(lambda self: bool(getattr(self, "task_classes_", None)))
+    def predict_proba(self, X: Any, task: Any = None) -> Floats:
+        """A column for each of `task_classes_[task]`. A lone classification task needs no name."""
+        X, known = self._matrix(X), list(self.task_classes_)
+        if task is None and len(known) > 1:
+            raise InputError(f"pass task=, one of {listing(known)}")
+        chosen = self._task(known[0] if task is None else task)
+        if chosen.classes is None:
+            raise InputError(f"task {task!r} has no classes; use predict, or {listing(known)}")
+        return chosen.ensemble.probabilities(X)
+
+    def score(self, X: Any, y: Any, tasks: Any = None, sample_weight: Any = None) -> float:
+        """The mean of the tasks' R2, or accuracy for classes. The arguments are as for `fit`."""
+        X = self._matrix(X)
+        weights = row_weights(sample_weight, len(X))
+        labels, cells = cells_by_task(y, tasks, weights)
+        if tasks is None and (len(self.tasks_) == 1 or not isinstance(y, pd.DataFrame)):
             if len(labels) != len(self.tasks_):
                 raise InputError(
                     f"the model has {len(self.tasks_)} task(s); give y a column for each, or "
                     "pass tasks="
                 )
             labels = self.tasks_
-        scores = [
-            r2_score(values, self._ensemble(label).predict(X[rows]))
-            for label, rows, values in zip(
-                labels.tolist(), targets.rows, targets.values, strict=True
-            )
-            if len(rows)
-        ]
+        scores = []
+        for label, own in zip(labels.tolist(), cells, strict=True):
+            task, rows = self._task(label), own.index.to_numpy()
+            if len(rows) and task.classes is None:
+                truth, predicted = target_numbers(own), task.predict(X[rows])
+                scores.append(r2_score(truth, predicted, sample_weight=weights[rows]))
+            elif len(rows):
+                hits = np.asarray(own, dtype=object) == task.predict(X[rows])
+                scores.append(np.average(hits, weights=weights[rows]))
         return float(np.mean(scores))
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON, which `load_model` reads back to identical predictions."""
+        write_model(path, "bouts", self._stored())
+
+    def _stored(self) -> StoredSelector:
         check_is_fitted(self, "tasks_")
-        stored = StoredSelector(
+        return StoredSelector(
             parameters=self._settings(),
             features=feature_labels(self),
+            levels=self._levels,
+            universal=self._fit.universal,
+            substitutes=self._fit.substitutes,
             task_labels=StoredLabels.of(self.tasks_),
-            tasks=[StoredTask.of(fit) for fit in self._fits],
+            tasks=[StoredTask.of(task) for task in self._fit.tasks],
         )
-        write_model(path, "bouts", stored)
 
     @classmethod
     def _restore(cls, stored: StoredSelector) -> Self:
         model = cls(**dict(stored.parameters))
         restore_feature_labels(model, stored.features)
-        return model._record(stored.task_labels.array(), [task.fit() for task in stored.tasks])
+        return model._record(stored.task_labels.array(), stored.levels, stored.fit())
 
-    def _record(self, labels: np.ndarray, fits: list[TaskFit]) -> Self:
-        features, universal = feature_labels(self), universal_positions(fits)
-        by_task = dict(zip(labels.tolist(), fits, strict=True))
-        self.tasks_, self._fits = labels, fits
-        self.universal_features_ = [features[at] for at in universal]
-        self.specific_features_ = {
-            task: [features[at] for at in fit.entered if at not in universal]
-            for task, fit in by_task.items()
-        }
-        self.unusable_features_ = {
-            task: unusable_features(fit, features) for task, fit in by_task.items()
-        }
-        self.feature_report_ = feature_table(by_task, features)
+    def _record(self, labels: np.ndarray, levels: Levels, fit: Fit) -> Self:
+        self.tasks_, self._levels, self._fit = labels, levels, fit
+        found = summary.summarise(fit, labels.tolist(), feature_labels(self))
+        self.task_classes_ = found.classes
+        self.universal_features_, self.specific_features_ = found.universal, found.specific
+        self.partly_shared_features_ = found.partly_shared
+        self.near_substitutes_, self.unusable_features_ = found.substitutes, found.unusable
+        self.feature_report_, self.task_report_ = found.feature_table, found.task_table
+        self.limiting_task_ = found.limiting_task
         return self
 
-    def _ensemble(self, task: Any) -> Ensemble:
-        return self._fits[task_position(task, self.tasks_)].ensemble
+    def _matrix(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "tasks_")
+        return prediction_matrix(self, X, self._levels)
+
+    def _task(self, label: Any) -> TaskFit:
+        return self._fit.tasks[task_position(label, self.tasks_.tolist())]
 
     def _settings(self) -> BoUTSSettings:
         return BoUTSSettings.parse(self.get_params(), type(self).__name__)
 
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self, "tasks_")
-        selected = [at for fit in self._fits for at in fit.entered]
+        selected = [at for task in self._fit.tasks for at in task.entered]
         return np.isin(np.arange(self.n_features_in_), selected)
 
     def __sklearn_tags__(self) -> Tags:
@@ -221,3 +283,9 @@ class BoUTS(_TransformByTask, SelectorMixin, RegressorMixin, BaseEstimator):
         tags.target_tags.multi_output = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _one_type(parts: list[np.ndarray]) -> list[np.ndarray]:
+    """numpy would join numbers and labels as text, or truth values as numbers."""
+    kinds = {"f" if part.dtype.kind in "iu" else part.dtype.kind for part in parts}
+    return parts if len(kinds) == 1 else [part.astype(object) for part in parts]

@@ -36,7 +36,7 @@ class Stability:
         return Comparison(statistic, float(2 * ndtr(-abs(statistic))), math.sqrt(2) * statistic)
 
 
-def selection_stability(masks: Any, confidence: float = 0.95) -> Stability:
+def selection_stability(masks: Any, confidence: float = 0.95, *, clusters: Any = None) -> Stability:
     """Nogueira's stability, with its asymptotic variance and normal interval.
 
     Parameters
@@ -45,6 +45,9 @@ def selection_stability(masks: Any, confidence: float = 0.95) -> Stability:
         True or 1 where a run selected a feature. Include the features that no run selected.
     confidence : float, default=0.95
         The interval's level.
+    clusters : array of shape (n_features,), optional
+        A label per feature. The stability is then that of the clusters, and a run selects a
+        cluster if it selects any member.
     """
     chosen = np.asarray(masks)
     if chosen.ndim != 2 or len(chosen) < 2 or not chosen.shape[1]:
@@ -56,6 +59,14 @@ def selection_stability(masks: Any, confidence: float = 0.95) -> Stability:
         raise InputError("masks must hold only 0 and 1, or booleans, not positions or names")
     if not 0 < confidence < 1:
         raise InputError(f"confidence={confidence}; give a level between 0 and 1, such as 0.95")
+    if clusters is not None:
+        if np.shape(clusters) != chosen.shape[1:]:
+            raise InputError(
+                f"clusters has shape {np.shape(clusters)}; give a label for each of the "
+                f"{chosen.shape[1]} features"
+            )
+        labels = np.unique(clusters, return_inverse=True)[1]
+        chosen = np.array([np.bincount(labels, run.astype(bool)) > 0 for run in chosen])
     chosen = chosen.astype(np.float64)
     n_runs, frequencies, sizes = len(chosen), chosen.mean(axis=0), chosen.mean(axis=1)
     size = float(chosen.mean())  # Sizes are shares of the features.

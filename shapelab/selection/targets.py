@@ -1,5 +1,6 @@
-"""From the three ways of giving targets to one list of rows and values per task."""
+"""From the three ways of giving targets to each task's rows, values and weights."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,51 +9,98 @@ import pandas as pd
 from sklearn.utils.validation import check_array, column_or_1d
 
 from shapelab.core.compiled import Floats, Ints
-from shapelab.core.errors import InputError, suggestion
+from shapelab.core.errors import InputError, listing
+from shapelab.selection.levels import holds_labels
+from shapelab.selection.rules import task_position
+
+_MAX_CLASSES = 100
 
 
 @dataclass(frozen=True)
 class Targets:
-    """Task `labels[t]` has the target `values[t]` in the rows `rows[t]` of X."""
+    """Task `labels[t]` has the target `values[t]` in the rows `rows[t]` of X.
+
+    Where `classes[t]` is not None, the values are positions in it. Every weight is above 0.
+    """
 
     labels: np.ndarray
     rows: list[Ints]
     values: list[Floats]
+    weights: list[Floats]
+    classes: list[np.ndarray | None]
 
 
-def read_targets(y: Any, tasks: Any, n_samples: int) -> Targets:
-    """Read stacked rows with task labels, a column per task with blanks, or one task alone."""
+def read_targets(y: Any, tasks: Any, weights: Floats, classifying: Collection[Any]) -> Targets:
+    """Text, truth values and categories are classes, as are the numbers of `classifying` tasks."""
+    labels, cells = cells_by_task(y, tasks, weights)
+    names, where = labels.tolist(), "classification_tasks: there is"
+    declared = {task_position(task, names, where) for task in classifying}
+    values, classes = [], []
+    for at, (name, own) in enumerate(zip(names, cells, strict=True)):
+        if len(own) < 2:
+            raise InputError(
+                f"task {name!r} has {len(own)} sample(s) with a target, and needs at least 2; add "
+                "rows or leave the task out"
+            )
+        is_class = (
+            at in declared
+            or pd.api.types.is_bool_dtype(own)
+            or holds_labels(own, "y", f"list task {name!r} in classification_tasks")
+        )
+        codes, found = _class_codes(own, name) if is_class else (target_numbers(own), None)
+        values.append(codes)
+        classes.append(found)
+    rows = [own.index.to_numpy() for own in cells]
+    return Targets(labels, rows, values, [weights[own] for own in rows], classes)
+
+
+def cells_by_task(y: Any, tasks: Any, weights: Floats) -> tuple[np.ndarray, list[pd.Series]]:
+    """Read stacked rows with task labels, a column per task with blanks, or one task alone.
+
+    Returns the labels, and each task's targets indexed by their rows, without rows of weight 0.
+    """
     if y is None:
         raise InputError("BoUTS requires y to be passed, but the target y is None")
-    values = check_array(
-        y, dtype=np.float64, ensure_2d=False, ensure_all_finite=False, input_name="y"
-    )
-    if len(values) != n_samples:
-        raise InputError(f"X has {n_samples} rows but y has {len(values)}; give a target per row")
-    if len(infinite := np.argwhere(np.isinf(values))):
-        raise InputError(f"y holds infinity in row {infinite[0, 0]}; correct or drop that row")
+    if not isinstance(y, pd.Series | pd.DataFrame | pd.Categorical):
+        y = np.array(y, dtype=object) if isinstance(y, list | tuple) else y
+        y = check_array(y, dtype=None, ensure_2d=False, ensure_all_finite=False, input_name="y")
+    table = pd.DataFrame(y).reset_index(drop=True)
+    if len(table) != len(weights):
+        raise InputError(f"X has {len(weights)} rows but y has {len(table)}; give a target per row")
 
-    if tasks is None and values.ndim == 2:
-        labels = (
-            np.asarray(y.columns) if isinstance(y, pd.DataFrame) else np.arange(values.shape[1])
-        )
-        if len(set(labels)) < len(labels):
+    if tasks is None and y.ndim == 2:
+        if table.columns.has_duplicates:
             raise InputError("y has two columns with one name; give each task its own")
-        rows = [np.flatnonzero(~np.isnan(column)) for column in values.T]
-        return Targets(labels, rows, [values[own, at] for at, own in enumerate(rows)])
+        labels, cells = np.asarray(table.columns), [own.dropna() for _, own in table.items()]
+    else:
+        if table.shape[1] != 1:
+            raise InputError(
+                "y has a column per task and `tasks` is given too; use one or the other"
+            )
+        column = table.iloc[:, 0]
+        if len(blank := np.flatnonzero(column.isna())):
+            raise InputError(f"y holds NaN in row {blank[0]}; drop the rows without a target")
+        lone = column.name if isinstance(column.name, str) else 0
+        labels, rows = rows_by_task(lone if tasks is None else tasks, len(column))
+        cells = [column.iloc[own] for own in rows]
+    return labels, [own[weights[own.index] > 0].infer_objects() for own in cells]
 
-    if values.size != n_samples:
-        raise InputError("y has a column per task and `tasks` is given too; use one or the other")
-    values = values.ravel()
-    if len(blank := np.flatnonzero(np.isnan(values))):
-        raise InputError(f"y holds NaN in row {blank[0]}; drop the rows without a target")
-    if tasks is None:
-        name = getattr(y, "name", None)
-        return Targets(
-            np.array([name if isinstance(name, str) else 0]), [np.arange(n_samples)], [values]
+
+def target_numbers(cells: pd.Series) -> Floats:
+    values = np.array(cells, dtype=np.float64)
+    if len(infinite := cells.index[~np.isfinite(values)]):
+        raise InputError(f"y holds infinity in row {infinite[0]}; correct or drop that row")
+    return values
+
+
+def _class_codes(cells: pd.Series, task: Any) -> tuple[Floats, np.ndarray]:
+    codes, classes = pd.factorize(np.asarray(cells), sort=True)
+    if not 2 <= len(classes) <= _MAX_CLASSES:
+        raise InputError(
+            f"task {task!r} has {len(classes)} class(es), {listing(classes.tolist())}, and needs "
+            f"2 to {_MAX_CLASSES}; correct its target or leave the task out"
         )
-    labels, rows = rows_by_task(tasks, n_samples)
-    return Targets(labels, rows, [values[own] for own in rows])
+    return codes.astype(np.float64), classes
 
 
 def rows_by_task(tasks: Any, n_samples: int) -> tuple[np.ndarray, list[Ints]]:
@@ -65,10 +113,3 @@ def rows_by_task(tasks: Any, n_samples: int) -> tuple[np.ndarray, list[Ints]]:
     if len(blank := np.flatnonzero(codes < 0)):
         raise InputError(f"tasks[{blank[0]}] is missing; give every row a task")
     return labels, [np.flatnonzero(codes == at) for at in range(len(labels))]
-
-
-def task_position(task: Any, known: np.ndarray) -> int:
-    labels = known.tolist()
-    if task not in labels:
-        raise InputError(f"the model has no task {task!r}; {suggestion(task, labels)}")
-    return labels.index(task)

@@ -80,8 +80,8 @@ def test_the_papers_protocol_for_every_selector(run, config):
 
 def test_a_short_path_is_extended_with_one_binning_and_one_refit_a_set(run, monkeypatch):
     binned, refitted = [], []
-    prepare, quality = methods.prepare_tasks, path._quality
-    monkeypatch.setattr(methods, "prepare_tasks", lambda *a: binned.append(1) or prepare(*a))
+    prepare, quality = methods.prepare_selector, path._quality
+    monkeypatch.setattr(methods, "prepare_selector", lambda *a: binned.append(1) or prepare(*a))
     monkeypatch.setattr(
         path, "_quality", lambda *a: refitted.append((a[0].tasks[0], a[2])) or quality(*a)
     )
@@ -181,7 +181,7 @@ def test_recovery_counts_exact_universal_sets(shapelab):
     hits = []
     for repeat in range(6):
         data = simulate(source.config.data.simulation, derived_seed(0, "recovery", repeat))
-        found = BoUTS().fit(data.X, data.y, tasks=data.tasks).universal_features_
+        found = BoUTS(penalty=10).fit(data.X, data.y, tasks=data.tasks).universal_features_
         hits.append(found == [data.X.columns[1]])
     assert rates == pytest.approx([0, np.mean(hits), 0])
     assert any(hits)

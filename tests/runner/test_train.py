@@ -66,7 +66,7 @@ def test_wine(shapelab, example):
         "task == 'red' and role == 'universal'"
     )
     assert sorted(features["feature"]) == sorted(model.universal_features_)
-    direct = BoUTS().fit(data.X, data.y, tasks=data.tasks)
+    direct = BoUTS(penalty=10).fit(data.X, data.y, tasks=data.tasks)
     np.testing.assert_array_equal(model.predict(data.X), direct.predict(data.X))
 
 

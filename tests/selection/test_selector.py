@@ -75,7 +75,7 @@ def test_a_feature_that_one_task_cannot_use_stays_open_to_the_others(filler, rea
 def test_a_feature_that_every_task_picks_later_is_universal_and_listed_last():
     X, y, tasks = planted()
     model = BoUTS(penalty=5, n_universal_rounds=1, max_depth=1).fit(X, y, tasks=tasks)
-    first = model._fits[0].ensemble.trees[0]["feature"][0]
+    first = model._fit.tasks[0].ensemble.trees[0]["feature"][0]
     assert model.universal_features_ == [f"x{first}", f"x{1 - first}"]
 
 

@@ -95,7 +95,7 @@ def test_both_stages_split_as_equation_4_does(seed, penalty, min_leaf, blanks):
         ]
         expected = [(f, gains[task]) for tree in shared for f, gains in tree]
         expected += [(f, gains[0]) for tree in own for f, gains in tree]
-        nodes = np.concatenate(model._fits[task].ensemble.trees)
+        nodes = np.concatenate(model._fit.tasks[task].ensemble.trees)
         assert nodes["feature"].tolist() == [feature for feature, _ in expected]
         np.testing.assert_allclose(nodes["gain"], [gain for _, gain in expected], atol=1e-9)
         fitted = y[rows] - residuals[rows] * y[rows].std()

@@ -1,5 +1,6 @@
 """BoUTS and the baseline selectors behind one interface, in terms of task and column names."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -8,11 +9,14 @@ import numpy as np
 from shapelab.baselines.selectors import SelectorBaseline
 from shapelab.config.models import BoUTSConfig
 from shapelab.config.sweep import Point
-from shapelab.core.compiled import Floats, Ints
+from shapelab.core.cells import row_weights
+from shapelab.core.compiled import Ints
+from shapelab.core.errors import InputError
 from shapelab.core.selection import Selection
+from shapelab.experiments.selectors.inputs import indicators, prepare_selector
 from shapelab.selection.boosting import boost
-from shapelab.selection.preparation import PreparedTasks, prepare_tasks
-from shapelab.selection.summary import universal_positions
+from shapelab.selection.fitted import final_rules
+from shapelab.selection.preparation import PreparedTasks
 from shapelab.tables.dataset import Dataset
 
 # An extended path grows by at least this factor a step, however fine the user's own steps are.
@@ -60,28 +64,34 @@ class Bouts:
     fixed: Point
     penalties: list[float] | None = None
 
+    @classmethod
+    def along(cls, model: BoUTSConfig, fixed: Point, penalties: list[Any] | None) -> list["Bouts"]:
+        """The numbers form one path. "auto" and penalties by task are each a path of one point."""
+        numbers = [each for each in penalties or [] if isinstance(each, int | float)]
+        others = [fixed | {"penalty": each} for each in penalties or [] if each not in numbers]
+        paths = [cls(model, fixed, numbers or None)] if numbers or not others else []
+        return paths + [cls(model, point) for point in others]
+
     @property
     def name(self) -> str:
         return self.model.kind
 
     def prepare(self, data: Dataset) -> PreparedTasks:
-        return prepare_tasks(*_task_arrays(data), list(data.X), self.model.at(self.fixed))
+        return prepare_selector(self.model.at(self.fixed), data)
 
     def select(self, prepared: PreparedTasks, parameters: Point) -> Selection:
-        fits = boost(prepared, self.model.at(parameters))
-        universal = universal_positions(fits)
-        return Selection(
-            universal, [[f for f in fit.entered if f not in universal] for fit in fits]
-        )
+        settings = self.model.at(parameters)
+        return boost(prepared, final_rules(prepared, settings), settings).selection()
 
     def path(self, data: Dataset) -> tuple[list[Point], list[Point]]:
         if self.penalties is None:
-            return [self.fixed | {"penalty": self.model.penalty}], []
+            return [{"penalty": self.model.penalty} | self.fixed], []
         *earlier, last = given = sorted(self.penalties)
         step = max(last / earlier[-1], _LEAST_STEP) if earlier and earlier[-1] else 2.0
         further = []
-        # No gain exceeds a task's number of rows, so a larger penalty changes nothing more.
-        most_gain = np.unique(data.tasks, return_counts=True)[1].max()
+        # No gain exceeds a task's weight, so a larger penalty changes nothing more.
+        weights = row_weights(data.weights, len(data.y))
+        most_gain = max(weights[data.tasks == task].sum() for task in data.task_names)
         while last < most_gain:
             last = float(f"{(last or 1 / step) * step:.12g}")
             further.append(last)
@@ -93,16 +103,32 @@ class Bouts:
 
 @dataclass(frozen=True)
 class Rival:
-    """A baseline selector."""
+    """A baseline selector. It sees two classes as 0 and 1, and a category as its indicators."""
 
     name: str
     baseline: SelectorBaseline
 
-    def prepare(self, data: Dataset) -> Any:
-        return self.baseline.prepare(*_task_arrays(data))
+    def prepare(self, data: Dataset) -> tuple[Any, Ints]:
+        for task, classes in data.task_classes.items():
+            if len(classes.labels) > 2:
+                raise InputError(
+                    f"baselines: {self.name} takes numbers or two classes, but task {task!r} has "
+                    f"{len(classes.labels)}; set data.positive or remove this baseline"
+                )
+        if data.weights is not None:
+            warnings.warn(f"{self.name} selects without the rows' weights", stacklevel=1)
+        # Tasks are in sorted order, as in the estimator.
+        rows = [np.flatnonzero(data.tasks == task) for task in sorted(data.task_names)]
+        X, sources = indicators(data.X, data.X)
+        return self.baseline.prepare(X, rows, [data.y[own].astype(float) for own in rows]), sources
 
-    def select(self, prepared: Any, parameters: Point) -> Selection:
-        return self.baseline.select(prepared, parameters)
+    def select(self, prepared: tuple[Any, Ints], parameters: Point) -> Selection:
+        """A task has a category if it has any of its indicators."""
+        state, sources = prepared
+        shared, own = self.baseline.select(state, parameters)
+        used = [list(dict.fromkeys(sources[shared + each].tolist())) for each in own]
+        universal = [at for at in used[0] if all(at in each for each in used)]
+        return Selection(universal, [[at for at in each if at not in universal] for each in used])
 
     def path(self, data: Dataset) -> tuple[list[Point], list[Point]]:
         baseline = self.baseline
@@ -129,9 +155,3 @@ class Rival:
         universal, specific = found or self.select(prepared, parameters)
         cut = Selection(universal[:n_universal], [universal[n_universal:] + s for s in specific])
         return Choice.of(self.name, parameters, cut, data)
-
-
-def _task_arrays(data: Dataset) -> tuple[Floats, list[Ints], list[Floats]]:
-    """Tasks are in sorted order, as in the estimator, so that both make the same selection."""
-    rows = [np.flatnonzero(data.tasks == task) for task in sorted(data.task_names)]
-    return data.X.to_numpy(), rows, [data.y[own] for own in rows]

@@ -14,6 +14,7 @@ from shapelab.config.sweep import grid_points
 from shapelab.experiments.jobs import Job, Runner
 from shapelab.experiments.outcome import Outcome
 from shapelab.experiments.selectors import views
+from shapelab.experiments.selectors.inputs import fit_selector, with_declared_classes
 from shapelab.experiments.selectors.methods import Bouts, Choice, Method, Rival
 from shapelab.experiments.selectors.path import trace_paths
 from shapelab.experiments.selectors.recovery import study_recovery
@@ -28,6 +29,7 @@ def evaluate_selector(
 ) -> Outcome:
     model, seed, grid = config.model, config.seed, config.sweep
     assert isinstance(model, BoUTSConfig)
+    data = with_declared_classes(model, data)
     sides = overlap_split(data, evaluation.split, seed)
     train, tables = sides["train"], {}
     rivals = [
@@ -37,7 +39,9 @@ def evaluate_selector(
     ]
     if grid:
         others = grid_points({key: grid[key] for key in grid if key != "penalty"})
-        paths = [Bouts(model, fixed, grid.get("penalty")) for fixed in others]
+        paths = [
+            path for fixed in others for path in Bouts.along(model, fixed, grid.get("penalty"))
+        ]
         choices, tables["path"] = trace_paths(
             [*paths, *rivals], train, sides["validation"], seed, runner
         )
@@ -46,8 +50,8 @@ def evaluate_selector(
     selector, final = runner.run(
         "Selecting features",
         [
-            Job("selection", partial(_fit, model, train), "" if grid else model.kind),
-            Job("final model", partial(_fit, model, data)),
+            Job("selection", partial(fit_selector, model, train), "" if grid else model.kind),
+            Job("final model", partial(fit_selector, model, data)),
         ],
     )
     if not grid:
@@ -70,15 +74,11 @@ def evaluate_selector(
             model, data, evaluation.split, config.stability.repeats, seed, runner
         )
     if config.recovery and config.data.simulation:
-        methods: list[Method] = [Bouts(model, {}, config.recovery.penalties or None), *rivals]
+        methods: list[Method] = [*Bouts.along(model, {}, config.recovery.penalties), *rivals]
         tables["recovery"] = study_recovery(
             methods, config.data.simulation, config.recovery.repeats, seed, runner
         )
     return Outcome(tables, final)
-
-
-def _fit(model: BoUTSConfig, data: Dataset) -> Any:
-    return model.build().fit(data.X, data.y, tasks=data.tasks)
 
 
 def _feature_tables(final: Any, choices: list[Choice], tasks: list[str]) -> dict[str, pd.DataFrame]:
