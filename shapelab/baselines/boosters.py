@@ -65,8 +65,8 @@ def predictor(booster: Booster, rounds: int | None = None) -> Predict:
 
 
 @dataclass(eq=False)
-class MonotoneBooster:
-    """A LightGBM classifier whose score follows each column's direction everywhere."""
+class _Monotone:
+    """LightGBM whose score follows each column's direction everywhere."""
 
     directions: list[int]
     rounds: int
@@ -74,22 +74,49 @@ class MonotoneBooster:
     learning_rate: float
     seed: int
 
-    def fit(self, X: Floats, y: np.ndarray) -> Self:
-        """Fit labels that are 0 or 1."""
+    def _train(self, X: Floats, y: np.ndarray, weights: Floats | None, **objective: Any) -> Booster:
         parameters = _parameters(
             len(y),
             self.seed,
-            objective="binary",
             monotone_constraints=self.directions,
             num_leaves=self.num_leaves,
             learning_rate=self.learning_rate,
+            **objective,
         )
-        self.booster_ = train(parameters, Dataset(with_blanks(X), y), self.rounds)
+        return train(parameters, Dataset(with_blanks(X), y, weight=weights), self.rounds)
+
+
+class MonotoneRegressor(_Monotone):
+    def fit(self, X: Floats, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
+        self.booster_ = self._train(X, y, sample_weight, objective="regression")
         return self
 
-    def probability(self, X: Floats) -> Floats:
-        """The probability of label 1."""
+    def predict(self, X: Floats) -> Floats:
         return predictor(self.booster_)(X)
 
+
+class MonotoneBooster(_Monotone):
+    """Directions need ordered classes. They then hold for each P(y >= k), which has a booster."""
+
+    def fit(self, X: Floats, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
+        """Fit labels that count from 0."""
+        n_classes = int(y.max()) + 1
+        if n_classes > 2 and not any(self.directions):
+            softmax = self._train(X, y, sample_weight, objective="multiclass", num_class=n_classes)
+            self.boosters_ = [softmax]
+        else:
+            self.boosters_ = [
+                self._train(X, y >= level, sample_weight, objective="binary")
+                for level in range(1, n_classes)
+            ]
+        return self
+
+    def predict_proba(self, X: Floats) -> Floats:
+        outputs = [predictor(booster)(X) for booster in self.boosters_]
+        if outputs[0].ndim == 2:
+            return outputs[0]
+        at_least = np.minimum.accumulate(np.column_stack(outputs), axis=1)
+        return -np.diff(at_least, axis=1, prepend=1.0, append=0.0)
+
     def predict(self, X: Floats) -> Ints:
-        return (self.probability(X) > 0.5).astype(np.int64)
+        return self.predict_proba(X).argmax(axis=1)

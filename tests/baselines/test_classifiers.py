@@ -1,9 +1,11 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from shapelab.baselines.classifiers import CLASSIFIERS
+from shapelab.baselines.classifiers import CLASSIFIERS, fit_weighted
+from shapelab.baselines.coding import Coding, Column
 from shapelab.core.errors import InputError
 
 X = np.random.default_rng(0).normal(size=(400, 3))
@@ -56,5 +58,42 @@ def test_a_bad_parameter_is_named():
 def test_lightgbm_follows_a_direction_that_the_data_breaks(direction):
     model = CLASSIFIERS["monotone_lightgbm"]().build([direction, 0, 0], 0)
     model.fit(X, (np.abs(X[:, 0]) > 0.7).astype(int))
-    steps = np.diff(model.probability(np.outer(np.linspace(-3, 3, 100), [1, 0, 0])))
+    steps = np.diff(model.predict_proba(np.outer(np.linspace(-3, 3, 100), [1, 0, 0]))[:, 1])
     assert ((steps > 0).any(), (steps < 0).any()) == (direction >= 0, direction <= 0)
+
+
+GENERAL = [kind for kind in CLASSIFIERS if kind != "pm_svm"]
+
+
+@pytest.mark.parametrize("kind", GENERAL)
+def test_each_fits_numbers_on_any_scale_and_several_classes(kind):
+    baseline, y = CLASSIFIERS[kind](), 1e4 + 1e3 * X[:, 0]
+    regressor = fit_weighted(baseline.build_regressor([1, 0, 0], 0), X[:300], y[:300], None)
+    assert np.mean((regressor.predict(X[300:]) - y[300:]) ** 2) < 0.2 * y.var()
+    grades = np.digitize(X[:, 0], [-0.5, 0.5])
+    for direction in (0, 1):
+        classifier = baseline.build([direction, 0, 0], 0).fit(X[:300], grades[:300])
+        assert np.mean(classifier.predict(X[300:]) == grades[300:]) > 0.65
+
+
+@pytest.mark.parametrize("kind", GENERAL)
+def test_weights_settle_a_contradiction(kind):
+    baseline, twice, y = CLASSIFIERS[kind](), np.vstack([X, X]), np.concatenate([Y, 1 - Y])
+    for build in (baseline.build, baseline.build_regressor):
+        model = fit_weighted(build([0, 0, 0], 0), twice, y, np.repeat([1.0, 30.0], 400))
+        assert np.mean((model.predict(X) > 0.5) == 1 - Y) > 0.85
+
+
+def test_levels_blanks_and_codes_become_numbers():
+    table = pd.DataFrame(
+        {"grade": ["B", "A", None], "zip": ["x", "y", "x"], "income": [5.0, -999, np.nan]}
+    )
+    columns = {
+        "grade": Column(1, order=["C", "B", "A"]),
+        "zip": Column(0, unordered=True),
+        "income": Column(-1, codes=[-999]),
+    }
+    coding = Coding(table, columns)
+    assert coding.directions == [1, 0, 0, 0, -1, 0, 0]
+    expected = [[1, 0, 1, 0, 5, 0, 0], [2, 0, 0, 0, np.nan, 1, 0], [np.nan, 1, 1, 0, np.nan, 0, 1]]
+    np.testing.assert_array_equal(coding(table.assign(zip=["x", "new", "x"])), expected)
