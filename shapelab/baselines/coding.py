@@ -18,7 +18,7 @@ class Column(NamedTuple):
     direction: int
     order: Sequence[str] = ()
     unordered: bool = False
-    codes: Sequence[float] = ()
+    codes: Sequence[float | str] = ()
 
 
 class Coding:

@@ -21,7 +21,7 @@ class Refit(Checked):
     """A further regressor for the selected features. It has no parameters."""
 
 
-_FOR_CLASSIFIERS: dict[str, type[Checked]] = {**CLASSIFIERS, "pegasos_stepwise": StepwisePegasos}
+_FOR_LATTICES: dict[str, type[Checked]] = {**CLASSIFIERS, "pegasos_stepwise": StepwisePegasos}
 # LightGBM is always refitted.
 _FOR_SELECTORS: dict[str, type[Checked]] = {
     **SELECTORS,
@@ -39,13 +39,13 @@ class Baseline(Checked):
         return {"kind": self.kind, "name": self.name, **self.settings.model_dump(mode="json")}
 
 
-def parse_baseline(given: Any, classifies: bool) -> Baseline:
+def parse_baseline(given: Any, selects: bool) -> Baseline:
     """Validate a kind, or a mapping of `kind`, an optional `name` and the parameters."""
     keys = dict(given) if isinstance(given, dict) else {"kind": given}
-    kinds = _FOR_CLASSIFIERS if classifies else _FOR_SELECTORS
+    kinds = _FOR_SELECTORS if selects else _FOR_LATTICES
     kind = keys.pop("kind", None)
     if not isinstance(kind, str) or kind not in kinds:
-        family = "a classifier" if classifies else "a selector"
+        family = "a selector" if selects else "a lattice model"
         raise ValueError(f"{kind!r} is not a baseline for {family}; {suggestion(kind, kinds)}")
     name = keys.pop("name", kind)
     return Baseline(kind=kind, name=name, settings=kinds[kind].model_validate(keys))

@@ -20,7 +20,8 @@ class ModelConfig(Checked):
     """The one place that maps a kind to an estimator."""
 
     estimator: ClassVar[type[BaseEstimator]]
-    classifies: ClassVar[bool]
+    classifies: ClassVar[bool | None]
+    selects: ClassVar[bool] = False
     default_sweep: ClassVar[dict[str, list[Any]]]
 
     kind: str
@@ -53,6 +54,7 @@ class LatticeConfig(LatticeSettings, ModelConfig):
 
 class BoUTSConfig(BoUTSSettings, ModelConfig):
     estimator = BoUTS
+    selects = True
     classifies = False
     default_sweep: ClassVar = {"penalty": np.exp(np.linspace(-4, 4, 20)).tolist()}
 

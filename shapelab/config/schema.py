@@ -27,7 +27,7 @@ from shapelab.tables.spec import DataSpec
 
 
 def _parse_baseline(given: Any, info: ValidationInfo) -> Baseline:
-    return parse_baseline(given, info.data["model"].classifies)
+    return parse_baseline(given, info.data["model"].selects)
 
 
 class Config(Checked):
@@ -54,7 +54,7 @@ class Config(Checked):
     def _parse_evaluation(cls, given: Any, info: ValidationInfo) -> CrossValidation | Holdout:
         if "model" not in info.data:
             return CrossValidation()
-        protocol = CrossValidation if info.data["model"].classifies else Holdout
+        protocol = Holdout if info.data["model"].selects else CrossValidation
         return protocol.model_validate(given or {})
 
     @field_validator("baselines", mode="before")
@@ -74,7 +74,7 @@ class Config(Checked):
     @model_validator(mode="after")
     def _check_sections_suit_model(self) -> Self:
         data, kind = self.data, self.model.kind
-        if self.model.classifies:
+        if not self.model.selects:
             if len(data.files) > 1 or data.task_column:
                 raise ValueError(f"data: kind {kind!r} fits one task; give one 'path' and 'target'")
             for section in ("stability", "recovery", "tsne"):
@@ -86,7 +86,7 @@ class Config(Checked):
             )
         if self.recovery and not data.simulation:
             raise ValueError("recovery: only a simulation has known features; give data.simulation")
-        names = [kind, "lightgbm"] if not self.model.classifies else [kind]
+        names = [kind, "lightgbm"] if self.model.selects else [kind]
         for baseline in self.baselines:
             if baseline.name in names:
                 raise ValueError(f"baselines: {baseline.name!r} is taken; give each its own 'name'")

@@ -110,7 +110,7 @@ class Run:
 
     @property
     def classifies(self) -> bool:
-        return self.record.data.positive is not None
+        return self.kind == "lattice"
 
     @property
     def published(self) -> Published:
@@ -150,7 +150,7 @@ def open_run(folder: Path) -> Run:
         key = ".".join(map(str, error.errors()[0]["loc"]))
         raise _damaged(folder / RUN_FILE, f"the config's {key} is missing or wrong") from None
 
-    path = _SELECTOR_PATH if record.data.positive is None else _CLASSIFIER_PATH
+    path = _SELECTOR_PATH if settings.model.kind != "lattice" else _CLASSIFIER_PATH
     tables = {}
     for name, columns in (_COLUMNS | {"path": path}).items():
         file = folder / f"{name}.csv"

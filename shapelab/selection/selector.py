@@ -4,10 +4,8 @@ from copy import copy
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -23,13 +21,14 @@ from shapelab.core.compiled import Floats, Mask
 from shapelab.core.errors import InputError, listing
 from shapelab.core.model_file import FilePath, StoredLabels, write_model
 from shapelab.selection import summary
+from shapelab.selection.by_task import Predict, predict_by_task, score_by_task
 from shapelab.selection.fitted import Fit, TaskFit, fit_tasks
 from shapelab.selection.levels import Levels, find_levels, prediction_matrix, with_level_numbers
 from shapelab.selection.preparation import prepare_tasks
 from shapelab.selection.rules import task_position
 from shapelab.selection.settings import BoUTSSettings
 from shapelab.selection.stored import StoredSelector, StoredTask
-from shapelab.selection.targets import cells_by_task, read_targets, rows_by_task, target_numbers
+from shapelab.selection.targets import read_targets
 
 
 class _TransformByTask:
@@ -187,13 +186,7 @@ class BoUTS(_TransformByTask, SelectorMixin, RegressorMixin, BaseEstimator):
         tasks returns a column for each of `tasks_`.
         """
         X = self._matrix(X)
-        if tasks is None:
-            columns = _one_type([task.predict(X) for task in self._fit.tasks])
-            return columns[0] if len(columns) == 1 else np.column_stack(columns)
-        labels, task_rows = rows_by_task(tasks, len(X))
-        pairs = zip(labels.tolist(), task_rows, strict=True)
-        parts = _one_type([self._task(label).predict(X[rows]) for label, rows in pairs])
-        return np.concatenate(parts)[np.argsort(np.concatenate(task_rows))]
+        return predict_by_task(self._predictor(X), self.tasks_, tasks, len(X))
 
     @available_if(lambda self: bool(getattr(self, "task_classes_", None)))
     def predict_proba(self, X: Any, task: Any = None) -> Floats:
@@ -210,24 +203,7 @@ class BoUTS(_TransformByTask, SelectorMixin, RegressorMixin, BaseEstimator):
         """The mean of the tasks' R2, or accuracy for classes. The arguments are as for `fit`."""
         X = self._matrix(X)
         weights = row_weights(sample_weight, len(X))
-        labels, cells = cells_by_task(y, tasks, weights)
-        if tasks is None and (len(self.tasks_) == 1 or not isinstance(y, pd.DataFrame)):
-            if len(labels) != len(self.tasks_):
-                raise InputError(
-                    f"the model has {len(self.tasks_)} task(s); give y a column for each, or "
-                    "pass tasks="
-                )
-            labels = self.tasks_
-        scores = []
-        for label, own in zip(labels.tolist(), cells, strict=True):
-            task, rows = self._task(label), own.index.to_numpy()
-            if len(rows) and task.classes is None:
-                truth, predicted = target_numbers(own), task.predict(X[rows])
-                scores.append(r2_score(truth, predicted, sample_weight=weights[rows]))
-            elif len(rows):
-                hits = np.asarray(own, dtype=object) == task.predict(X[rows])
-                scores.append(np.average(hits, weights=weights[rows]))
-        return float(np.mean(scores))
+        return score_by_task(self._predictor(X), self.tasks_, self.task_classes_, y, tasks, weights)
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON, which `load_model` reads back to identical predictions."""
@@ -266,6 +242,9 @@ class BoUTS(_TransformByTask, SelectorMixin, RegressorMixin, BaseEstimator):
         check_is_fitted(self, "tasks_")
         return prediction_matrix(self, X, self._levels)
 
+    def _predictor(self, X: np.ndarray) -> Predict:
+        return lambda task, rows: self._task(task).predict(X[rows])
+
     def _task(self, label: Any) -> TaskFit:
         return self._fit.tasks[task_position(label, self.tasks_.tolist())]
 
@@ -283,9 +262,3 @@ class BoUTS(_TransformByTask, SelectorMixin, RegressorMixin, BaseEstimator):
         tags.target_tags.multi_output = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _one_type(parts: list[np.ndarray]) -> list[np.ndarray]:
-    """numpy would join numbers and labels as text, or truth values as numbers."""
-    kinds = {"f" if part.dtype.kind in "iu" else part.dtype.kind for part in parts}
-    return parts if len(kinds) == 1 else [part.astype(object) for part in parts]

@@ -79,7 +79,7 @@ def test_anchors_merge_and_set_changes_one_use_alone(load):
         (LATTICE + "sweep: {solver: [pegasos]}", "needs loss 'hinge'"),
         (LATTICE + "sweep: {alpha: &r {start: 1, stop: 2, points: 999}, tol: *r}", "the limit is"),
         (LATTICE + "baselines: [linear_sv]", "baselines.0: .*did you mean 'linear_svm'"),
-        (LATTICE + "baselines: [dirty_lasso]", "not a baseline for a classifier"),
+        (LATTICE + "baselines: [dirty_lasso]", "not a baseline for a lattice model"),
         (LATTICE + "baselines: [{kind: pm_svm, gama: 1}]", "did you mean 'gamma'"),
         (LATTICE + "baselines: [tree, tree]", "its own 'name'"),
         (LATTICE + "stability: {repeats: 5}", "selects no features"),

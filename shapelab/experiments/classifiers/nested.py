@@ -12,7 +12,7 @@ from shapelab.experiments.classifiers.folds import Fold, FoldResult, score_path
 from shapelab.experiments.jobs import Job, Runner
 from shapelab.experiments.outcome import point_cells
 from shapelab.tables.dataset import Dataset
-from shapelab.tables.splitting import stratified_folds
+from shapelab.tables.splitting import make_folds
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def sweep_nested(
 ) -> NestedResult:
     folds = {f"fold {number}": fold for number, fold in enumerate(outer, start=1)}
     for name, (train, _) in list(folds.items()):
-        inner = stratified_folds(data.take(train), n_inner, seed)
+        inner = make_folds(data.take(train), n_inner, seed, "evaluation.inner_folds")
         for number, (inner_train, inner_test) in enumerate(inner, start=1):
             folds[f"{name}, inner fold {number}"] = train[inner_train], train[inner_test]
 

@@ -18,7 +18,7 @@ from shapelab.experiments.classifiers.nested import sweep_nested
 from shapelab.experiments.jobs import Job, Runner
 from shapelab.experiments.outcome import Outcome, Score
 from shapelab.tables.dataset import Dataset
-from shapelab.tables.splitting import stratified_folds
+from shapelab.tables.splitting import make_folds
 
 
 def evaluate_classifier(
@@ -26,7 +26,7 @@ def evaluate_classifier(
 ) -> Outcome:
     model, seed, task = config.model, config.seed, data.task_names[0]
     assert isinstance(model, LatticeConfig) and data.classes is not None
-    folds = stratified_folds(data, evaluation.folds, seed)
+    folds = make_folds(data, evaluation.folds, seed)
     numbered = list(enumerate(folds, start=1))
 
     if config.sweep:
