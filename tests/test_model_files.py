@@ -56,7 +56,7 @@ def test_format_1_selector_opens():
         ("lattice", '"format_version": 1', '"format_version": 2', "upgrade shapelab"),
         ("lattice", "shapelab-model", "other", "not a shapelab model"),
         ("lattice", '"n_iter": 7', '"n_iter": ', "not a whole JSON file"),
-        ("lattice", "[0.0, 1.0, 3.0]", "[0.0, 4.0, 3.0]", "terms.0: the knots must rise"),
+        ("lattice", "[0.0, 1.0, 3.0]", "[0.0, 4.0, 3.0]", "axes.0: the knots must rise"),
         ("lattice", '"intercept": 0.25', '"intercept": NaN', "intercept: should be a finite"),
         ("bouts", '"left": [1, 0, 0]', '"left": [2, 0, 0]', "two later nodes"),
         ("bouts", '"feature": [0, -1, -1]', '"feature": [9, -1, -1]', "does not list"),

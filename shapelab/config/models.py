@@ -8,7 +8,8 @@ from sklearn.base import BaseEstimator
 from shapelab.core.errors import suggestion
 from shapelab.core.validation import Checked
 from shapelab.lattice.classifier import LatticeClassifier
-from shapelab.lattice.settings import LatticeSettings
+from shapelab.lattice.declared import declare
+from shapelab.lattice.settings import ClassifierSettings
 from shapelab.selection.selector import BoUTS
 from shapelab.selection.settings import BoUTSSettings
 
@@ -41,7 +42,7 @@ class ModelConfig(Checked):
         """Raise an InputError if a parameter names a column that is not a feature."""
 
 
-class LatticeConfig(LatticeSettings, ModelConfig):
+class LatticeConfig(ClassifierSettings, ModelConfig):
     estimator = LatticeClassifier
     classifies = True
     default_sweep: ClassVar = {"alpha": [10 ** (-half / 2) for half in range(11)]}
@@ -49,7 +50,7 @@ class LatticeConfig(LatticeSettings, ModelConfig):
     class_weight: Literal["balanced"] | None = None
 
     def check_features(self, features: list[str]) -> None:
-        self.per_feature(features)
+        declare(self, features)
 
 
 class BoUTSConfig(BoUTSSettings, ModelConfig):

@@ -56,7 +56,8 @@ class Checked(BaseModel):
 
 def auto_or(kind: type, **bounds: Any) -> BeforeValidator:
     """Validates "auto" or a number with one message, where a union would give one for each."""
-    number: TypeAdapter[Any] = TypeAdapter(Annotated[kind, Field(allow_inf_nan=False, **bounds)])
+    bounded: Any = Annotated[kind, Field(allow_inf_nan=False, **bounds)]
+    number = TypeAdapter(bounded)
 
     def validate(given: Any) -> Any:
         if isinstance(given, str) and given == "auto":

@@ -1,1 +1,1 @@
-"""Lattice-SVM: additive piecewise-linear models with guaranteed shapes."""
+"""Lattice models: sums of piecewise-linear terms with guaranteed shapes."""

@@ -1,225 +1,175 @@
-"""The scikit-learn face of Lattice-SVM."""
+"""Lattice-SVM and its logistic sibling, for two classes or more."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
+from scipy.special import expit, log_expit, softmax
+from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from shapelab.core.columns import Feature, feature_labels, feature_matrix, restore_feature_labels
-from shapelab.core.compiled import Floats
+from shapelab.core.compiled import Floats, Mask
 from shapelab.core.errors import InputError
-from shapelab.core.model_file import FilePath, StoredLabels, write_model
-from shapelab.lattice.fitting import fit_terms
-from shapelab.lattice.labels import class_factors, label_array, row_weights, two_classes
-from shapelab.lattice.problem import Solution, Status
-from shapelab.lattice.settings import LatticeSettings
-from shapelab.lattice.stored import StoredLattice, StoredTerm, stored_parameters
-from shapelab.lattice.terms import Term
+from shapelab.lattice.choices.cross_fitting import inner_splits
+from shapelab.lattice.estimator import LatticeEstimator
+from shapelab.lattice.goals import ClassGoal
+from shapelab.lattice.labels import class_codes, class_factors
+from shapelab.lattice.rows import Columns, Rows
+from shapelab.lattice.settings import ClassifierSettings
+from shapelab.lattice.shapes import AUTO
+from shapelab.lattice.terms import Status
+from shapelab.lattice.training import Training
 
 
-class LatticeClassifier(ClassifierMixin, BaseEstimator):
-    """An additive two-class model whose terms keep their declared shapes for every input.
+@dataclass(kw_only=True, eq=False, repr=False)
+class LatticeClassifier(ClassifierMixin, LatticeEstimator):
+    """A classifier whose score keeps its declared shapes for every input.
 
-    The score is `intercept_` plus one piecewise-linear term per feature. The fit minimises
-    `alpha / 2 * |beta|^2 + mean(loss)` under the shapes, where `beta` holds every knot value, and
-    one coefficient on the standardised feature for each linear term.
+    With two classes, shapes describe the score of `positive_class_`. With ordered ones, they
+    describe the one score behind every P(y >= k).
 
     Parameters
     ----------
     loss : {"logistic", "hinge"}, default="logistic"
-        The hinge gives the paper's Lattice-SVM, and no probabilities.
-    shapes : dict, optional
-        Column name or position to "free", "linear", "increasing", "decreasing", "convex",
-        "concave", or a curvature with a direction such as "concave increasing". Shapes describe
-        the score of `positive_class_`.
-    default_shape : str, default="free"
-        The shape of the other columns.
-    n_knots : int, default=11
-        Quantile knots per feature, with both ends. Tied quantiles give one knot.
-    knots : dict, optional
-        Column name or position to your own rising knots. Linear terms use none.
-    alpha : float, default=0.01
-        The strength of the penalty, the paper's lambda.
+        The hinge gives the paper's Lattice-SVM.
+    calibrate : bool, default=False
+        Folds a rising map to log odds into the score, which gives the hinge probabilities.
     class_weight : "balanced" or dict, optional
         Multiplies each row's weight by its class's.
+    multi_class : {"ovr", "ovo", "ordinal"}, default="ovr"
+        For three classes or more: a score for each against the rest, one for each pair, or one
+        shared score for ordered classes.
+    class_order : list, optional
+        The ordered classes from low to high. By default, their sorted order.
     solver : {"newton", "pegasos"}, default="newton"
         The exact solver, or the paper's subgradient method, which needs the hinge.
-    tol : float, default=1e-5
-        The relative duality gap at which either solver stops.
-    max_iter : int, optional
-        The most steps to take: by default 2,000 for "newton" and 20,000 for "pegasos".
     batch_size : int, optional
         Rows per Pegasos step. By default, all.
     projection : {"exact", "stepwise"}, default="exact"
         How Pegasos restores the shapes after a step. "stepwise" is the paper's Algorithms 2 and
         3, followed by one exact projection at the end.
-    random_state : int or None, default=0
-        Seeds the mini-batches.
 
     Attributes
     ----------
-    classes_ : array of shape (2,)
-        The labels. A positive score means the second.
-    terms_ : dict
-        Column name, or position for an array, to its `Term`, centred on the training data.
-    intercept_ : float
-        The mean score on the training data.
-    status_ : {"optimal", "max_iter", "stalled"}
-        Why the solver stopped. The shapes hold in every case.
-    objective_, gap_ : float
-        The objective, and a proven bound on its excess over the optimum, as a share of it.
-    n_iter_ : int
-        The steps taken.
+    classes_ : array of shape (n_classes,)
+        The labels. Of two, a positive score means the second.
+    thresholds_ : array of shape (n_classes - 1,)
+        A score above `thresholds_[k]` means a class after `classes_[k]`.
+    estimators_ : list
+        With "ovr" or "ovo", the two-class model behind each score. They hold the terms.
+
+    See Also
+    --------
+    shapelab.lattice.estimator.LatticeEstimator : The other parameters and attributes.
     """
 
-    terms_: dict[Feature, Term]
-    intercept_: float
+    _settings_class = ClassifierSettings
 
-    def __init__(
-        self,
-        *,
-        loss: str = "logistic",
-        shapes: Mapping[Feature, str] | None = None,
-        default_shape: str = "free",
-        n_knots: int = 11,
-        knots: Mapping[Feature, Sequence[float]] | None = None,
-        alpha: float = 0.01,
-        class_weight: str | dict[Any, float] | None = None,
-        solver: str = "newton",
-        tol: float = 1e-5,
-        max_iter: int | None = None,
-        batch_size: int | None = None,
-        projection: str = "exact",
-        random_state: int | None = 0,
-    ) -> None:
-        self.loss = loss
-        self.shapes = shapes
-        self.default_shape = default_shape
-        self.n_knots = n_knots
-        self.knots = knots
-        self.alpha = alpha
-        self.class_weight = class_weight
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.batch_size = batch_size
-        self.projection = projection
-        self.random_state = random_state
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to finite numeric columns and two classes. A row of weight 0 is left out."""
-        return self._fit(X, y, sample_weight, None)
-
-    def _fit(self, X: Any, y: Any, sample_weight: Any, earlier: "LatticeClassifier | None") -> Self:
-        settings = self._settings()
-        X = self._finite_matrix(X, reset=True)
-        labels, weights = label_array(y, len(X)), row_weights(sample_weight, len(X))
-        if not (kept := weights > 0).all():
-            X, labels, weights = X[kept], labels[kept], weights[kept]
-        self.classes_, codes = two_classes(labels)
-        weights *= class_factors(settings.class_weight, self.classes_, codes, weights)[codes]
-        start = (list(earlier.terms_.values()), earlier.intercept_) if earlier else None
-        terms, self.intercept_, solution = fit_terms(
-            X, 2.0 * codes - 1, weights / weights.sum(), feature_labels(self), settings, start
-        )
-        self.terms_ = {term.feature: term for term in terms}
-        self._record(solution)
-        self._warn_of_doubtful_fit(X)
-        return self
+    loss: str = "logistic"
+    calibrate: bool = False
+    class_weight: str | dict[Any, float] | None = None
+    multi_class: str = "ovr"
+    class_order: Sequence[Any] | None = None
+    solver: str = "newton"
+    batch_size: int | None = None
+    projection: str = "exact"
 
     @property
     def positive_class_(self) -> Any:
         """The class that a higher score, and so "increasing", points to."""
-        return self.classes_[1]
+        return self.classes_[len(self.thresholds_)]
+
+    @property
+    def thresholds_(self) -> Floats:
+        return self._score.thresholds
+
+    @property
+    def estimators_(self) -> list[Self]:
+        check_is_fitted(self, "_fitted")
+        if len(self._fitted) == 1:
+            raise AttributeError("this model has one score, and holds its terms itself")
+        models = [copy(self).set_params(class_weight=None) for _ in self._fitted]
+        pairs = list(combinations(range(len(self.classes_)), 2))
+        for at, model in enumerate(models):
+            ovo = self.multi_class == "ovo"
+            model.classes_ = self.classes_[list(pairs[at])] if ovo else np.array([False, True])
+            model._record([self._fitted[at]])
+        return models
 
     def decision_function(self, X: Any) -> Floats:
-        """The score of `positive_class_`. A data frame's columns are matched by name."""
-        check_is_fitted(self, "terms_")
-        return self._scores(self._finite_matrix(X, reset=False))
+        """The score or, for unordered classes, a column per class, of which the largest wins."""
+        return self._decide(self._columns(X))
 
     def predict(self, X: Any) -> np.ndarray:
-        """The labels, of the type given to `fit`."""
-        positive = self.decision_function(X) > 0
-        return self.classes_[positive.astype(int)]
+        """The labels, of the type given to `fit`. For ordered classes, the median one."""
+        codes = self._codes(self._columns(X))
+        return self.classes_[codes]
 
     def _gives_probabilities(self) -> bool:
-        if self.loss != "logistic":
-            raise AttributeError("the hinge gives no probabilities; use loss='logistic'")
+        if self.loss != "logistic" and not self.calibrate:
+            raise AttributeError("the hinge gives no probabilities; set calibrate=True")
+        if self.multi_class == "ovo" and len(getattr(self, "classes_", "...")) > 2:
+            raise AttributeError("votes give no probabilities; use multi_class='ovr'")
         return True
 
     @available_if(_gives_probabilities)
     def predict_proba(self, X: Any) -> Floats:
-        """The probability of each of `classes_`, with the logistic loss."""
+        """The probability of each of `classes_`."""
         scores = self.decision_function(X)
-        return np.column_stack([expit(-scores), expit(scores)])
+        if scores.ndim == 2:
+            return softmax(log_expit(scores), axis=1)
+        margins = scores[:, None] - self.thresholds_
+        between = -np.diff(expit(margins), axis=1)
+        return np.column_stack([expit(-margins[:, 0]), between, expit(margins[:, -1])])
 
-    def save(self, path: FilePath) -> None:
-        """Write the model as JSON, which `load_model` reads back to identical predictions."""
-        check_is_fitted(self, "terms_")
-        stored = StoredLattice(
-            parameters=stored_parameters(self._settings()),
-            classes=StoredLabels.of(self.classes_),
-            intercept=self.intercept_,
-            terms=[StoredTerm.of(term) for term in self.terms_.values()],
-            status=Status(self.status_),
-            objective=self.objective_,
-            gap=self.gap_,
-            n_iter=self.n_iter_,
-        )
-        write_model(path, "lattice", stored)
+    def _decide(self, columns: Columns) -> Floats:
+        scores = [score(columns) for score in self._fitted]
+        if len(scores) == 1:
+            return scores[0]
+        if self.multi_class == "ovr":
+            return np.column_stack(scores)
+        votes, margins = np.zeros((2, len(scores[0]), len(self.classes_)))
+        for (low, high), score in zip(combinations(range(votes.shape[1]), 2), scores, strict=True):
+            votes[:, [low, high]] += np.column_stack([score <= 0, score > 0])
+            margins[:, [low, high]] += np.column_stack([-score, score])
+        return votes + margins / (3 * (np.abs(margins) + 1))  # The margins only break ties.
 
-    @classmethod
-    def _restore(cls, stored: StoredLattice) -> Self:
-        model = cls(**dict(stored.settings()))
-        restore_feature_labels(model, [term.feature for term in stored.terms])
-        model.classes_, model.intercept_ = stored.classes.array(), stored.intercept
-        model.terms_ = {term.feature: term.term() for term in stored.terms}
-        model._record(stored)
-        return model
+    def _codes(self, columns: Columns) -> np.ndarray:
+        scores = self._decide(columns)
+        return scores.argmax(axis=1) if scores.ndim == 2 else self.thresholds_.searchsorted(scores)
 
-    def _record(self, report: Solution | StoredLattice) -> None:
-        self.status_, self.n_iter_ = report.status.value, report.n_iter
-        self.objective_, self.gap_ = report.objective, report.gap
+    def _trainings(
+        self, rows: Rows, groups: Any, kept: Mask, settings: ClassifierSettings
+    ) -> Iterator[Training]:
+        self.classes_, codes = class_codes(rows.targets, settings.class_order)
+        factors = class_factors(settings.class_weight, self.classes_, codes, rows.weights)
+        rows = replace(rows, targets=codes, weights=rows.weights * factors[codes])
+        if settings.alpha == AUTO or settings.calibrate:
+            rows = replace(rows, splits=inner_splits(settings, codes, groups, kept, stratify=True))
 
-    def _settings(self) -> LatticeSettings:
-        return LatticeSettings.parse(self.get_params(), type(self).__name__)
+        n_classes, loss = len(self.classes_), settings.loss
+        if n_classes == 2 or settings.multi_class == "ordinal":
+            _refuse_guessed_order(self.classes_, settings)
+            yield Training(rows, ClassGoal.of(codes, loss), settings)
+            return
+        settings.check_unordered()
+        if settings.multi_class == "ovr":
+            for code in range(n_classes):
+                yield Training(rows, ClassGoal.of(1 * (codes == code), loss), settings)
+        else:
+            for low, high in combinations(range(n_classes), 2):
+                own = rows.take((codes == low) | (codes == high))
+                yield Training(own, ClassGoal.of(1 * (own.targets == high), loss), settings)
 
-    def _finite_matrix(self, X: Any, *, reset: bool) -> np.ndarray:
-        matrix = feature_matrix(self, X, reset=reset)
-        if not (finite := np.isfinite(matrix)).all():
-            row, column = np.argwhere(~finite)[0]
-            raise InputError(
-                f"column {feature_labels(self)[column]!r} holds NaN or infinity in row {row} "
-                "(counting from 0); fill in or drop such rows"
-            )
-        return matrix
-
-    def _scores(self, X: np.ndarray) -> Floats:
-        total = np.full(len(X), self.intercept_)
-        for column, term in enumerate(self.terms_.values()):
-            total += term(X[:, column])
-        return total
-
-    def _warn_of_doubtful_fit(self, X: np.ndarray) -> None:
-        if self.status_ != Status.OPTIMAL:
-            way_out = (
-                "raise max_iter or tol" if self.status_ == Status.MAX_ITER else "raise tol or alpha"
-            )
-            warnings.warn(
-                f"solver {self.solver!r} stopped ({self.status_}) after {self.n_iter_} steps with "
-                f"a relative duality gap of {self.gap_:.1e}, above tol={self.tol}. The shapes "
-                f"hold, but the fit may not be optimal; {way_out}",
-                ConvergenceWarning,
-                stacklevel=4,
-            )
-        elif self.loss == "hinge" and len(np.unique(self._scores(X) > 0)) == 1:
+    def _warn_of_doubtful_fit(self, columns: Columns) -> None:
+        super()._warn_of_doubtful_fit(columns)
+        hinge = self.loss == "hinge" and self.status_ == Status.OPTIMAL
+        if hinge and self._seems_constant(columns):
             warnings.warn(
                 "the hinge fit predicts one class for every training row, as it often does when a "
                 "class is rare; try class_weight='balanced', loss='logistic' or a smaller alpha, "
@@ -228,7 +178,16 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
                 stacklevel=4,
             )
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
+    def _seems_constant(self, columns: Columns) -> bool:
+        # Once calibrated, a useful score may well put a rare class below one half in every row.
+        calibrated_and_balanced = self.calibrate and self.class_weight == "balanced"
+        return not calibrated_and_balanced and np.ptp(self._codes(columns)) == 0
+
+
+def _refuse_guessed_order(classes: np.ndarray, settings: ClassifierSettings) -> None:
+    worded = any(isinstance(label, str) for label in classes.tolist())
+    if len(classes) > 2 and worded and settings.class_order is None:
+        raise InputError(
+            "multi_class 'ordinal' cannot tell the order of text labels; list them from low to "
+            f"high, as in class_order={classes.tolist()}"
+        )

@@ -1,100 +1,142 @@
-"""From a table and settings to fitted terms on the original scale."""
+"""Fit one score: settle each automatic choice in turn, then solve."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
 
 import numpy as np
 
 from shapelab.core.columns import Feature
 from shapelab.core.compiled import Floats
 from shapelab.core.errors import InputError
-from shapelab.lattice.cone import build_cone, project
-from shapelab.lattice.encoding import Axis, encode, linear_axis, scores
-from shapelab.lattice.knots import quantile_knots
-from shapelab.lattice.losses import LOSSES
-from shapelab.lattice.newton import solve_newton
-from shapelab.lattice.pegasos import solve_pegasos
-from shapelab.lattice.problem import Problem, Solution
-from shapelab.lattice.settings import MAX_COEFFICIENTS, LatticeSettings
-from shapelab.lattice.shapes import SHAPES
-from shapelab.lattice.terms import Term, shaped_term
+from shapelab.lattice.axes import Axis
+from shapelab.lattice.choices.calibration import calibrated
+from shapelab.lattice.choices.cross_fitting import CrossFit
+from shapelab.lattice.choices.pairs import find_pairs
+from shapelab.lattice.choices.pilot import Pilot
+from shapelab.lattice.choices.shape_search import find_shapes, find_turning_points
+from shapelab.lattice.declared import Declared, declare
+from shapelab.lattice.design.knots import quantile_knots, spread_knots
+from shapelab.lattice.design.layout import Lattice
+from shapelab.lattice.design.planning import coarser, plan_axis, with_shape
+from shapelab.lattice.settings import ClassifierSettings
+from shapelab.lattice.shapes import AUTO, parse_shape
+from shapelab.lattice.solvers.problem import Problem, Solution, Strengths
+from shapelab.lattice.terms import FittedScore, Interaction, Term
+from shapelab.lattice.training import Training
+
+PAPER_KNOTS = 11
+# Wide tables get fewer knots, since a Newton step costs the cube of their total.
+_KNOT_BUDGET = 1000
+KN = [1.5, 48, 0.5, 9]
 
 
-def fit_terms(
-    X: np.ndarray,
-    labels: Floats,
-    weights: Floats,
-    features: list[Feature],
-    settings: LatticeSettings,
-    start: tuple[list[Term], float] | None = None,
-) -> tuple[list[Term], float, Solution]:
-    """One centred term per feature, the intercept that goes with them, and the solver's report.
+def fit_score(training: Training, earlier: FittedScore | None = None) -> FittedScore:
+    """`earlier` is a fit to the same rows, from which a model without choices to make begins."""
+    settings = training.settings
+    declared = declare(settings, list(training.rows.columns))
+    axes = _plan_axes(training, declared)
+    if any(axis.shape == AUTO for axis in axes):
+        axes = find_shapes(training, axes)
 
-    The labels are -1 or 1, and the weights are positive and sum to 1. `start` is an earlier
-    fit's terms and intercept, for the exact solver to begin from.
-    """
-    axes = [
-        _axis(X, weights, column, features[column], shape, knots, settings.n_knots)
-        for column, (shape, knots) in enumerate(settings.per_feature(features))
-    ]
-    varying = [axis for axis in axes if len(axis.knots) > 1]
-    if (size := sum(len(axis.knots) for axis in varying)) > MAX_COEFFICIENTS:
-        raise InputError(
-            f"the model would have {size} knots in all, and the limit is {MAX_COEFFICIENTS}; "
-            "lower n_knots or use fewer features"
+    n_pairs = settings.interactions if isinstance(settings.interactions, int) else 0
+    turning = any(parse_shape(axis.shape).open for axis in axes)
+    if not (settings.alpha == AUTO or turning or n_pairs or training.goal.needs_spread):
+        lattices = _plan_lattices(training, axes, declared.groups, declared)
+        problem = training.pose(axes, lattices)
+        problem = replace(problem, strengths=Strengths.given(settings, problem.layout))
+        start = training.starting_point(problem, earlier) if earlier else None
+        return _finish(training, problem, start, axes)
+
+    groups, pilot = declared.groups, None
+    if turning or n_pairs:
+        pilot = Pilot.fit(training, axes, [])
+        if turning:
+            axes, pilot = find_turning_points(pilot, axes)
+        if n_pairs:
+            coarse = [coarser(axis, _lattice_knots(training, 2)) for axis in axes]
+            groups = [*groups, *find_pairs(pilot, coarse, groups, n_pairs)]
+    if pilot is None or groups:
+        pilot = Pilot.fit(training, axes, _plan_lattices(training, axes, groups, declared), pilot)
+
+    training, problem = pilot.training, replace(pilot.problem, loss=pilot.training.goal.loss)
+    if settings.alpha == AUTO:
+        strengths = CrossFit(training, problem).best_strengths(pilot.solution)
+        problem = replace(problem, strengths=strengths)
+    return _finish(training, problem, pilot.solution, axes)
+
+
+def refit_score(training: Training, earlier: FittedScore, free: Feature | None) -> FittedScore:
+    """Keep every choice behind `earlier`, but drop all that constrains the feature `free`."""
+
+    def freed(axis: Axis) -> Axis:
+        if axis.feature != free:
+            return axis
+        if axis.shape == "linear":  # Two knots would keep it straight.
+            place = partial(quantile_knots, n_knots=PAPER_KNOTS)
+            column = np.asarray(training.rows.columns[free], dtype=np.float64)
+            if (own := axis.ordinary(column)).any():
+                axis = replace(axis, knots=place(column[own], training.weights[own]))
+        return with_shape(replace(axis, slopes=(None, None)), "free")
+
+    axes = [freed(part.axis) for part in earlier.parts if isinstance(part, Term)]
+    lattices = [
+        Lattice(
+            tuple(map(freed, part.axes)),
+            tuple(j for j in part.joint if free not in [part.axes[at].feature for at in j[:2]]),
         )
-    cone, loss = build_cone(varying), LOSSES[settings.loss]
-    problem = Problem(varying, *encode(X, varying), labels, weights, cone, loss, settings.alpha)
-    solution = _solve(problem, settings, start)
-
-    blocks = iter(np.split(solution.coefficients, cone.starts[1:]))
-    terms, intercept = [], solution.intercept
-    for axis in axes:
-        values = axis.knot_values(next(blocks)) if len(axis.knots) > 1 else np.zeros(1)
-        term = shaped_term(features[axis.column], axis.shape, axis.knots, values)
-        level = problem.mean(term(X[:, axis.column]))
-        terms.append(term.shifted(-level))
-        intercept += level
-    return terms, intercept, solution
+        for part in earlier.parts
+        if isinstance(part, Interaction)
+    ]
+    problem = training.pose(axes, lattices)
+    problem = replace(problem, strengths=Strengths(earlier.alphas, earlier.smoothings))
+    return _finish(training, problem, training.starting_point(problem, earlier), axes)
 
 
-def _axis(
-    X: np.ndarray,
-    weights: Floats,
-    column: int,
-    feature: Feature,
-    shape_name: str,
-    own_knots: list[float] | None,
-    n_knots: int,
-) -> Axis:
-    shape, cells = SHAPES[shape_name], X[:, column].astype(np.float64)
-    if float(cells.max()) - float(cells.min()) == np.inf:
-        raise InputError(f"column {feature!r} spans more than a float can hold; rescale it")
-    if own_knots is not None and not shape.linear:
-        return Axis(column, shape, np.array(own_knots))
-    knots = quantile_knots(cells, weights, 2 if shape.linear else n_knots)
-    if shape.linear and len(knots) > 1:
-        return linear_axis(X, weights, column, shape, knots)
-    return Axis(column, shape, knots)
+def _finish(
+    training: Training, problem: Problem, start: Floats | Solution | None, axes: list[Axis]
+) -> FittedScore:
+    solution = training.solve(problem, start)
+    score, settings = training.read(problem, solution, axes), training.settings
+    if isinstance(settings, ClassifierSettings) and settings.calibrate:
+        return calibrated(score, training, problem, solution, settings)
+    return score
 
 
-def _solve(
-    problem: Problem, settings: LatticeSettings, start: tuple[list[Term], float] | None
-) -> Solution:
-    if settings.solver == "newton":
-        point = _starting_point(problem, *start) if start else None
-        return solve_newton(problem, tol=settings.tol, max_iter=settings.max_iter, start=point)
-    return solve_pegasos(
-        problem,
-        tol=settings.tol,
-        max_iter=settings.max_iter,
-        batch_size=settings.batch_size,
-        stepwise=settings.projection == "stepwise",
-        random_state=settings.random_state,
-    )
+def _plan_axes(training: Training, declared: Declared) -> list[Axis]:
+    settings, columns = training.settings, training.rows.columns
+    if isinstance(settings.n_knots, int):
+        place = partial(quantile_knots, n_knots=settings.n_knots)
+    elif settings.alpha != AUTO or training.pegasos:
+        place = partial(quantile_knots, n_knots=PAPER_KNOTS)
+    else:
+        wanted = min(KN[0] * training.n_observations ** (1 / 3), _KNOT_BUDGET / len(columns))
+        place = partial(spread_knots, n_knots=int(np.clip(round(wanted), 5, KN[1])))
+    return [
+        plan_axis(name, columns[name], training.weights, own, settings.default_shape, place)
+        for name, own in declared.features.items()
+    ]
 
 
-def _starting_point(problem: Problem, terms: list[Term], mean_score: float) -> Floats:
-    """The feasible point nearest to earlier terms, read at this problem's knots."""
-    blocks = [axis.coefficients(terms[axis.column](axis.knots)) for axis in problem.axes]
-    coordinates = np.zeros(len(problem.cone.bounded))
-    coefficients = project(problem.cone, np.concatenate([np.empty(0), *blocks]), coordinates)
-    level = problem.mean(scores(problem.buckets, problem.fractions, coefficients))
-    return np.append(coordinates, mean_score - level)
+def _lattice_knots(training: Training, n_axes: int) -> int:
+    return int(np.clip(KN[2] * training.n_observations ** (1 / 3), 6, KN[3])) if n_axes == 2 else 5
+
+
+def _plan_lattices(
+    training: Training, axes: list[Axis], groups: list[tuple[Feature, ...]], declared: Declared
+) -> list[Lattice]:
+    by_feature, lattices = {axis.feature: axis for axis in axes}, []
+    for group in groups:
+        own = tuple(coarser(by_feature[f], _lattice_knots(training, len(group))) for f in group)
+        joint = []
+        for first, second in combinations(range(len(group)), 2):
+            if sign := declared.joint.get(frozenset([group[first], group[second]])):
+                joint.append((first, second, sign))
+                for axis in (own[first], own[second]):
+                    if axis.categorical and not axis.order:
+                        raise InputError(
+                            f"column {axis.feature!r} cannot reinforce or offset another, as its "
+                            "levels have no order; list them from low to high in `categories`"
+                        )
+        lattices.append(Lattice(own, tuple(joint)))
+    return lattices

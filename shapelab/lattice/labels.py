@@ -1,4 +1,4 @@
-"""From a user's labels and weights to the signs and weights that the solvers take."""
+"""From a user's targets and weights to the codes, numbers and weights that a fit takes."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from sklearn.utils.validation import column_or_1d
 
 from shapelab.core.compiled import Floats, Ints
 from shapelab.core.errors import InputError, listing, suggestion
+from shapelab.lattice.settings import MAX_CLASSES
 
 
 def row_weights(sample_weight: Any, n_samples: int) -> Floats:
@@ -29,38 +30,44 @@ def row_weights(sample_weight: Any, n_samples: int) -> Floats:
     return weights
 
 
-def label_array(y: Any, n_samples: int) -> np.ndarray:
+def target_array(y: Any, n_samples: int) -> np.ndarray:
     if y is None:
-        raise InputError("a classifier requires y to be passed, but the target y is None")
-    labels = column_or_1d(np.asarray(y), warn=True)
-    if len(labels) != n_samples:
-        raise InputError(f"X has {n_samples} rows but y has {len(labels)}; give a label per row")
-    if len(blank := np.flatnonzero(pd.isna(labels))):
-        raise InputError(f"y[{blank[0]}] is missing (NaN); drop the rows without a label")
-    if labels.dtype.kind == "f" and np.isinf(labels).any():
-        raise InputError("y holds infinity; drop the rows without a label")
-    return labels
+        raise InputError("a lattice model requires y to be passed, but the target y is None")
+    targets = column_or_1d(np.asarray(y), warn=True)
+    if len(targets) != n_samples:
+        raise InputError(f"X has {n_samples} rows but y has {len(targets)}; give a target per row")
+    if len(blank := np.flatnonzero(pd.isna(targets))):
+        raise InputError(f"y[{blank[0]}] is missing (NaN); drop the rows without a target")
+    if targets.dtype.kind == "f" and np.isinf(targets).any():
+        raise InputError("y holds infinity; drop the rows without a target")
+    return targets
 
 
-def two_classes(labels: np.ndarray) -> tuple[np.ndarray, Ints]:
-    """The two classes in sorted order, and each row's position among them."""
+def class_codes(labels: np.ndarray, order: list[Any] | None) -> tuple[np.ndarray, Ints]:
+    """The classes that occur, sorted or in the given order, and each row's position among them."""
     codes, classes = pd.factorize(labels, sort=True)
     if len(classes) == 1:
         raise InputError(f"y has only one class, {listing(classes.tolist())}; two are needed")
-    if len(classes) > 2:
+    if len(classes) > 2 and labels.dtype.kind == "f" and order is None:
         check_classification_targets(labels)
+    if len(classes) > MAX_CLASSES:
         raise InputError(
-            f"Only binary classification is supported. y has the labels "
-            f"{listing(classes.tolist())}; group them into two classes"
+            f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES}; group them or, for "
+            "numbers, use LatticeRegressor"
         )
-    return classes.astype(labels.dtype), codes
+    if order is None:
+        return classes.astype(labels.dtype), codes
+    if unlisted := [label for label in classes.tolist() if label not in order]:
+        raise InputError(f"class_order lacks {listing(unlisted)}; list every class, lowest first")
+    ranking = np.argsort([order.index(label) for label in classes.tolist()])
+    return classes.astype(labels.dtype)[ranking], np.argsort(ranking)[codes]
 
 
 def class_factors(class_weight: Any, classes: np.ndarray, codes: Ints, weights: Floats) -> Floats:
     """What each class's row weights are multiplied by."""
     if not isinstance(class_weight, dict):
         return compute_class_weight(
-            class_weight, classes=np.arange(2), y=codes, sample_weight=weights
+            class_weight, classes=np.arange(len(classes)), y=codes, sample_weight=weights
         )
     known = classes.tolist()
     for label in class_weight:

@@ -1,42 +1,47 @@
-"""Shape words, and the cone of knot values that each one allows."""
+"""Shape words, and the pieces of the real line on which they constrain a term."""
 
-from dataclasses import dataclass
+import math
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise
 
-import numpy as np
-
-from shapelab.core.compiled import Floats, Mask
 from shapelab.core.errors import InputError, suggestion
+
+AUTO = "auto"
 
 
 @dataclass(frozen=True)
-class Shape:
-    """A constraint on one term. `direction` and `curvature` are signs, or 0 for no constraint."""
+class Piece:
+    """A constraint on the closed range from `start` to `end`.
 
-    name: str
+    `direction` and `curvature` are signs, or 0 for no constraint.
+    """
+
     direction: int = 0
     curvature: int = 0
     linear: bool = False
-
-    @property
-    def extrapolates(self) -> bool:
-        """Whether the term keeps its end slopes past the knots, as a flat tail would break it."""
-        return self.linear or self.curvature != 0
+    start: float = -math.inf
+    end: float = math.inf
 
 
-SHAPES = {
-    shape.name: shape
-    for shape in (
-        Shape("free"),
-        Shape("linear", linear=True),
-        Shape("increasing", direction=1),
-        Shape("decreasing", direction=-1),
-        Shape("convex", curvature=1),
-        Shape("concave", curvature=-1),
-        Shape("convex increasing", direction=1, curvature=1),
-        Shape("convex decreasing", direction=-1, curvature=1),
-        Shape("concave increasing", direction=1, curvature=-1),
-        Shape("concave decreasing", direction=-1, curvature=-1),
-    )
+_PLAIN = {
+    "free": Piece(),
+    "linear": Piece(linear=True),
+    "increasing": Piece(1),
+    "decreasing": Piece(-1),
+    "convex": Piece(0, 1),
+    "concave": Piece(0, -1),
+    "convex increasing": Piece(1, 1),
+    "convex decreasing": Piece(-1, 1),
+    "concave increasing": Piece(1, -1),
+    "concave decreasing": Piece(-1, -1),
+}
+_TURNING = {
+    "peak": ("increasing", "decreasing"),
+    "valley": ("decreasing", "increasing"),
+    "s-shaped increasing": ("convex increasing", "concave increasing"),
+    "s-shaped decreasing": ("concave decreasing", "convex decreasing"),
 }
 _PAPER_LABELS = {
     "l": "linear",
@@ -47,52 +52,101 @@ _PAPER_LABELS = {
 }
 
 
+@dataclass(frozen=True)
+class Shape:
+    """`pieces` cover the real line from left to right.
+
+    A shape that is still `open` is "auto" or lacks its turning point, and has one free piece.
+    """
+
+    name: str
+    pieces: tuple[Piece, ...]
+    open: bool = False
+
+    @property
+    def breaks(self) -> list[float]:
+        return [piece.end for piece in self.pieces[:-1]]
+
+    @property
+    def direction(self) -> int:
+        """The direction that holds on the whole line, or 0."""
+        first, *others = (piece.direction for piece in self.pieces)
+        return first if all(other == first for other in others) else 0
+
+    def continues(self, side: int) -> bool:
+        """Whether the first (0) or last (-1) piece keeps its end slope past the knots.
+
+        A flat tail would break a straight or curved piece, but it suits an S.
+        """
+        piece = self.pieces[side]
+        return (piece.linear or piece.curvature != 0) and not self.name.startswith("s-shaped")
+
+    def turning_at(self, point: float) -> "Shape":
+        return parse_shape(f"{self.name} at {float(point)!r}")
+
+
+@lru_cache(maxsize=4096)
+def parse_shape(text: str) -> Shape:
+    """Read "concave increasing", "peak at 40" or "decreasing until 25, increasing"."""
+    if re.search(r"\buntil\b|,", text.lower()):
+        return _ranges(text)
+    words, *point = re.split(r"\s+at\s+", text.lower().strip(), maxsplit=1)
+    name = _known(words, [*_PLAIN, *_TURNING, AUTO])
+    if not point:
+        return Shape(name, (_PLAIN.get(name, Piece()),), open=name not in _PLAIN)
+    if name not in _TURNING:
+        raise InputError(f"shape {text!r}: only a peak, valley or S turns 'at' a point; remove it")
+    at = _number(point[0], text)
+    return Shape(f"{name} at {_spell(at)}", _joined(list(_TURNING[name]), [at]))
+
+
 def shape_name(text: str) -> str:
-    """The key in `SHAPES` for a user's words, in either order, or for the paper's labels."""
-    words = sorted(_PAPER_LABELS.get(word, word) for word in text.lower().split())
-    name = " ".join(words)  # Sorting puts the curvature before the direction.
-    if name not in SHAPES:
-        raise InputError(f"unknown shape {text!r}; {suggestion(text, SHAPES)}")
+    """The standard spelling of a user's words, in either order, or of the paper's labels."""
+    return parse_shape(text).name
+
+
+def _ranges(text: str) -> Shape:
+    parts = [re.split(r"\s+until\s+", part.strip()) for part in text.lower().split(",")]
+    if len(parts) < 2 or len(parts[-1]) != 1 or any(len(part) != 2 for part in parts[:-1]):
+        raise InputError(
+            f"shape {text!r}: give every range but the last an end, and separate the ranges with "
+            "commas, as in 'decreasing until 25, free until 60, increasing'"
+        )
+    names = [_known(part[0], list(_PLAIN)) for part in parts]
+    ends = [_number(part[1], text) for part in parts[:-1]]
+    if any(low >= high for low, high in pairwise(ends)):
+        raise InputError(f"shape {text!r}: list the ranges from low to high")
+    bounded = [f"{name} until {_spell(end)}" for name, end in zip(names, ends, strict=False)]
+    return Shape(", ".join([*bounded, names[-1]]), _joined(names, ends))
+
+
+def _joined(names: list[str], ends: list[float]) -> tuple[Piece, ...]:
+    ranges = pairwise([-math.inf, *ends, math.inf])
+    return tuple(
+        replace(_PLAIN[name], start=start, end=end)
+        for name, (start, end) in zip(names, ranges, strict=True)
+    )
+
+
+def _known(text: str, names: list[str]) -> str:
+    words = [_PAPER_LABELS.get(word, word) for word in text.split()]
+    name = " ".join(sorted(words, key=lambda word: word.endswith("creasing")))
+    if name == "s-shaped" and "peak" in names:
+        raise InputError("'s-shaped' needs a direction; add 'increasing' or 'decreasing'")
+    if name not in names:
+        raise InputError(f"unknown shape {text!r}; {suggestion(text, names)}")
     return name
 
 
-def cone_basis(shape: Shape, knots: Floats) -> tuple[Floats, Mask]:
-    """Write a shape's allowed knot values as `basis @ coordinates` plus any constant.
-
-    In these coordinates every constraint is a sign bound. Each column spans a height of 1, and
-    bounded columns never cancel one another. So the coordinates stay as small as the values,
-    however uneven the knots are.
-
-    Returns
-    -------
-    basis : array of shape (n_knots, n_knots - 1)
-        The columns sum to zero: a term's level belongs to the intercept, which is not penalised.
-        A linear term has the one column (0, 1) instead, for its standardised feature.
-    bounded : array of shape (n_knots - 1,)
-        Which coordinates must not be negative.
-    """
-    if shape.linear:
-        return np.array([[0.0], [1.0]]), np.array([False])
-    bounded = np.full(len(knots) - 1, bool(shape.direction or shape.curvature))
-    if not shape.curvature:
-        basis = (shape.direction or 1) * np.tri(len(knots), len(knots) - 1, k=-1)
-    elif shape.direction == shape.curvature:
-        basis = shape.curvature * _ramps(knots)
-    elif shape.direction:
-        basis = shape.curvature * _ramps(-knots[::-1])[::-1]
-    else:
-        basis = np.column_stack([_ramps(knots)[:, 0], -shape.curvature * _tents(knots)])
-        bounded[0] = False
-    return basis - basis.mean(axis=0), bounded
+def _number(word: str, text: str) -> float:
+    try:
+        number = float(word)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"shape {text!r}: {word!r} is not a number; write one such as 2.5")
+    return number
 
 
-def _ramps(knots: Floats) -> Floats:
-    """Per knot but the last: 0 up to that knot, then a straight rise to 1 at the last."""
-    starts = knots[:-1]
-    return np.maximum(knots[:, None] - starts, 0) / (knots[-1] - starts)
-
-
-def _tents(knots: Floats) -> Floats:
-    """Per inner knot: 1 there, with straight falls to 0 at both ends."""
-    x, peaks = knots[:, None], knots[1:-1]
-    return np.minimum((x - knots[0]) / (peaks - knots[0]), (knots[-1] - x) / (knots[-1] - peaks))
+def _spell(number: float) -> str:
+    return repr(number).removesuffix(".0")

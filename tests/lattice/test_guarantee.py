@@ -42,8 +42,8 @@ COLUMNS = {
 def test_data_that_breaks_the_shape(shape, solver):
     X = np.random.default_rng(0).uniform(-3, 3, size=(300, 2))
     y = np.sin(2 * X[:, 0]) + 0.3 * X[:, 1] > 0
-    assert shape_violation(LatticeClassifier(**solver).fit(X, y), X, 0, shape) > 1e-3
-    model = LatticeClassifier(shapes={0: shape}, **solver).fit(X, y)
+    assert shape_violation(LatticeClassifier(alpha=0.01, **solver).fit(X, y), X, 0, shape) > 1e-3
+    model = LatticeClassifier(shapes={0: shape}, alpha=0.01, **solver).fit(X, y)
     assert shape_violation(model, X, 0, shape) <= 1e-10
 
 

@@ -56,7 +56,9 @@ def test_real_problems(example, name, loss, alpha):
 @pytest.mark.parametrize("shape", ["increasing", "convex", "concave increasing"])
 def test_rows_beyond_the_users_knots(shape):
     X, y, _ = random_problem(1)
-    model = LatticeClassifier(loss="hinge", shapes={0: shape}, knots={0: [-0.5, 0, 0.1, 1]})
+    model = LatticeClassifier(
+        loss="hinge", shapes={0: shape}, knots={0: [-0.5, 0, 0.1, 1]}, alpha=0.01
+    )
     assert_optimal(model.fit(X, y), X, y)
     assert model.terms_[0].knots.tolist() == [-0.5, 0, 0.1, 1]
 
@@ -73,7 +75,9 @@ def test_linear_terms_are_logistic_regression_on_standardised_columns():
 def test_stopping_short_warns_and_the_gap_still_bounds_the_excess(max_iter):
     X, y, shapes = random_problem(3)
     with pytest.warns(ConvergenceWarning, match="raise max_iter"):
-        model = LatticeClassifier(loss="hinge", shapes=shapes, max_iter=max_iter).fit(X, y)
+        model = LatticeClassifier(loss="hinge", shapes=shapes, max_iter=max_iter, alpha=0.01).fit(
+            X, y
+        )
     assert (model.status_, model.n_iter_) == ("max_iter", max_iter)
     assert model.tol < 1 - optimal_objective(model, X, y) / model.objective_ <= model.gap_
 
@@ -83,6 +87,6 @@ def test_stopping_short_warns_and_the_gap_still_bounds_the_excess(max_iter):
 def test_a_tolerance_below_rounding_ends_early_at_full_accuracy(loss):
     for seed in range(12):
         X, y, shapes = random_problem(seed)
-        model = LatticeClassifier(loss=loss, shapes=shapes, tol=0).fit(X, y)
+        model = LatticeClassifier(loss=loss, shapes=shapes, tol=0, alpha=0.01).fit(X, y)
         assert model.gap_ < 1e-11
         assert model.status_ == ("stalled" if model.gap_ else "optimal")

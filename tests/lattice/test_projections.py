@@ -8,22 +8,29 @@ from hypothesis import strategies as st
 from lattice_oracle import SHAPE_NAMES, constraint_rows, solve_conic
 from scipy.optimize import isotonic_regression, lsq_linear
 
-from shapelab.lattice.bounded_qp import bounded_step
-from shapelab.lattice.cone import build_cone, project
-from shapelab.lattice.encoding import Axis
-from shapelab.lattice.shapes import SHAPES
-from shapelab.lattice.stepwise import project_stepwise, step_rules
+from shapelab.lattice.axes import Axis
+from shapelab.lattice.design.blocks import Limits
+from shapelab.lattice.design.layout import lay_out
+from shapelab.lattice.solvers.bounded_qp import bounded_step
+from shapelab.lattice.solvers.limited_qp import limited_step
+from shapelab.lattice.solvers.pegasos import Cone, project
+from shapelab.lattice.solvers.stepwise import project_stepwise, step_rules
+
+
+def layout(shape, knots):
+    knots = np.array(knots, dtype=float)
+    weights = np.full(len(knots), 1 / len(knots))
+    return lay_out([Axis(0, shape, knots)], [], {0: knots}, weights, 1, 0.0)[0]
 
 
 def nearest(shape, knots, values):
-    cone = build_cone([Axis(0, SHAPES[shape], knots)])
+    cone = Cone.of(layout(shape, knots))
     return project(cone, values, np.zeros(len(knots) - 1)) + values.mean()
 
 
 def stepwise(shape, knots, values):
     values = np.array(values, dtype=float)
-    axis = Axis(0, SHAPES[shape], np.array(knots, dtype=float))
-    project_stepwise(step_rules([axis]), np.array([0, len(knots)]), values)
+    project_stepwise(step_rules(layout(shape, knots)), values)
     return values
 
 
@@ -31,12 +38,27 @@ def stepwise(shape, knots, values):
 def test_bounded_step_from_any_start(size, seed):
     rng = np.random.default_rng(seed)
     A, b = rng.normal(size=(size + 3, size)), rng.normal(size=size + 3)
-    bounded = rng.random(size) < 0.8
-    start = np.maximum(rng.normal(size=size), 0)
-    step = bounded_step(A.T @ A, A.T @ (A @ start - b), start, bounded)
-    expected = lsq_linear(A, b, (np.where(bounded, 0, -np.inf), np.inf), "bvls", tol=1e-14).x
+    lower, upper = rng.choice([0, -np.inf], size, p=[0.8, 0.2]), rng.choice([0.25, np.inf], size)
+    start = np.clip(rng.normal(size=size), lower, upper)
+    step = bounded_step(A.T @ A, A.T @ (A @ start - b), start, lower, upper)
+    expected = lsq_linear(A, b, (lower, upper), "bvls", tol=1e-14).x
     np.testing.assert_allclose(start + step, expected, atol=1e-8)
-    assert ((start + step)[bounded] >= 0).all()
+    assert (start + step >= lower).all()
+
+
+@given(size=st.integers(1, 12), n_rows=st.integers(1, 40), seed=st.integers(0, 999))
+def test_limited_step_with_repeated_and_opposed_rows(size, n_rows, seed):
+    rng = np.random.default_rng(seed)
+    A, gradient = rng.normal(size=(size + 3, size)), rng.normal(size=size)
+    rows = rng.integers(-1, 2, size=(n_rows, size)).astype(float)
+    rows[:, 0] += ~rows.any(axis=1)
+    hessian, guess = A.T @ A, rng.exponential(size=n_rows) * (rng.random(n_rows) < 0.3)
+    step, _ = limited_step(hessian, gradient, np.zeros(size), Limits.of(rows), guess)
+    cones = [clarabel.NonnegativeConeT(n_rows)]
+    expected = solve_conic(hessian, gradient, -rows, np.zeros(n_rows), cones)
+    assert (rows @ step).min() > -1e-12
+    ours, theirs = (gradient @ x + x @ hessian @ x / 2 for x in (step, expected))
+    assert ours == pytest.approx(theirs, abs=1e-7)
 
 
 @given(size=st.integers(2, 40), seed=st.integers(0, 999))

@@ -90,7 +90,10 @@ def test_shapes_point_to_the_positive_class_even_if_it_sorts_first(shapelab, loa
 def test_run_json_records_the_resolved_config_and_the_data(shapelab, loans):
     shapelab("train", loans, "--set", "model.alpha=1e-3")
     record = json.loads(Path("results/loans/run.json").read_text())
-    assert (record["config"]["model"]["alpha"], record["config"]["model"]["n_knots"]) == (1e-3, 11)
+    assert (record["config"]["model"]["alpha"], record["config"]["model"]["n_knots"]) == (
+        1e-3,
+        "auto",
+    )
     digest = hashlib.sha256(Path("in/loans.csv").read_bytes()).hexdigest()
     assert record["data"]["sha256"] == {"loans.csv": digest}
     assert record["versions"]["numpy"] == np.__version__
@@ -141,7 +144,7 @@ def test_bad_input_exits_with_2_before_any_work(shapelab, arguments, message):
 
 
 def test_a_failed_job_exits_with_1(shapelab, loans, monkeypatch):
-    monkeypatch.setattr("shapelab.lattice.classifier.fit_terms", lambda *_: 1 / 0)
+    monkeypatch.setattr("shapelab.lattice.estimator.fit_score", lambda *_: 1 / 0)
     assert "fold 1 failed: ZeroDivisionError" in shapelab("train", loans, status=1)
 
 

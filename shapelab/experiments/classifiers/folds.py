@@ -10,8 +10,9 @@ from shapelab.baselines.classifiers import ClassifierBaseline
 from shapelab.config.baselines import Baseline
 from shapelab.config.models import LatticeConfig
 from shapelab.core.compiled import Ints
+from shapelab.lattice.declared import declare
 from shapelab.lattice.path import fit_path
-from shapelab.lattice.shapes import SHAPES
+from shapelab.lattice.shapes import parse_shape
 from shapelab.tables.dataset import Dataset
 
 Fold = tuple[Ints, Ints]
@@ -46,7 +47,8 @@ def score_baseline(
     """Monotone baselines take their directions from the lattice model's shapes."""
     if isinstance(baseline.settings, ClassifierBaseline):
         train, test = map(data.take, fold)
-        directions = [SHAPES[shape].direction for shape, _ in lattice.per_feature(list(data.X))]
+        declared = declare(lattice, list(data.X)).features.values()
+        directions = [parse_shape(d.shape or lattice.default_shape).direction for d in declared]
         model = baseline.settings.build(directions, seed)
         model.fit(train.X.to_numpy(), train.y)
         return FoldResult(float(np.mean(model.predict(test.X.to_numpy()) == test.y)))

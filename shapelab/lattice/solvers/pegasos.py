@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapelab.core.compiled import Floats, Ints, kernel
-from shapelab.lattice.cone import Cone, project
-from shapelab.lattice.encoding import Buckets, add_row, row_score, scores
-from shapelab.lattice.problem import Problem, Solution, Status, relative_gap
-from shapelab.lattice.stepwise import StepRules, project_stepwise, step_rules
+from shapelab.core.compiled import Floats, Ints, Mask, kernel
+from shapelab.lattice.design.encoding import Cells, add_row, row_score, scores, sums_by_side
+from shapelab.lattice.design.layout import Layout
+from shapelab.lattice.solvers.bounded_qp import minimise_blocks
+from shapelab.lattice.solvers.problem import Problem, Solution, relative_gap
+from shapelab.lattice.solvers.stepwise import StepRules, project_stepwise, step_rules
+from shapelab.lattice.terms import Status
 
 DEFAULT_MAX_ITER = 20_000
 # The steps between two checks grow with the run, because a longer average gives a tighter bound,
@@ -25,11 +27,26 @@ _TIE_GRID = 2.0**34
 
 
 class _Rows(NamedTuple):
-    buckets: Buckets
-    fractions: Floats
+    cells: Cells
     labels: Floats
     weights: Floats
     mean: Floats
+
+
+class Cone(NamedTuple):
+    """A layout as dense arrays. The intercept has no block, so its coefficient stays 0."""
+
+    basis: Floats
+    gram: Floats
+    bounded: Mask
+    starts: Ints
+    node_starts: Ints
+
+    @classmethod
+    def of(cls, layout: Layout) -> "Cone":
+        ones = np.ones(len(layout.blocks))
+        gram = layout.penalty(ones, 0 * ones)
+        return cls(layout.basis.toarray(), gram, layout.bounded, layout.starts, layout.node_starts)
 
 
 def solve_pegasos(
@@ -41,38 +58,52 @@ def solve_pegasos(
     stepwise: bool = False,
     random_state: int | None = 0,
 ) -> Solution:
-    """Minimise the hinge objective, and return the exact projection of the last iterate."""
-    max_iter = max_iter or DEFAULT_MAX_ITER
-    n_rows = len(problem.labels)
+    """Minimise the hinge objective, and return the exact projection of the last iterate.
+
+    The problem has one alpha, one intercept, and neither smoothing nor general limits.
+    """
+    max_iter, layout, labels = max_iter or DEFAULT_MAX_ITER, problem.layout, problem.targets
+    n_rows, alpha = len(labels), float(problem.strengths.alphas[0])
     drawn = batch_size if batch_size is not None and batch_size < n_rows else 0
-    mean = problem.pulls(problem.labels).sum(axis=0)[:-1]
-    rows = _Rows(problem.buckets, problem.fractions, problem.labels, problem.weights, mean)
-    rules, generator = step_rules(problem.axes), np.random.default_rng(random_state)
-    iterate, coordinates = np.zeros(problem.n_coefficients), np.zeros(len(problem.cone.bounded))
+    mean = sums_by_side(problem.cells, problem.weights, problem.groups, 1, layout.n_coefficients)
+    rows, cone = _Rows(problem.cells, labels, problem.weights, mean[0]), Cone.of(layout)
+    rules, generator = step_rules(layout), np.random.default_rng(random_state)
+    iterate, coordinates = np.zeros(layout.n_coefficients), np.zeros(layout.size)
     n_iter, bound, gap = 0, 0.0, np.inf
     while gap > tol and n_iter < max_iter:
         n_steps = min(max(int(_CHECK_GROWTH * n_iter), _FEWEST_STEPS), max_iter - n_iter)
         n_steps = min(n_steps, 1 + _MOST_DRAWS // max(drawn, 1))
         batches = generator.integers(n_rows, size=(n_steps, drawn))
-        duals = _take_steps(
-            rows,
-            problem.cone,
-            rules,
-            stepwise,
-            problem.alpha,
-            batches,
-            n_iter,
-            iterate,
-            coordinates,
+        duals = labels * _take_steps(
+            rows, cone, rules, stepwise, alpha, batches, n_iter, iterate, coordinates
         )
         n_iter += n_steps
-        coefficients = project(problem.cone, iterate, coordinates.copy())
-        intercept = _exact_intercept(rows, coefficients, np.empty(n_rows))
-        objective = problem.objective(coefficients, problem.margins(coefficients, intercept))
-        bound = max(bound, problem.lower_bound(duals, problem.pulls(duals)))
+        point = coordinates.copy()
+        point[-1] = _exact_intercept(rows, project(cone, iterate, point), np.empty(n_rows))
+        objective = problem.objective(point, problem.scores(point))
+        bound = max(bound, problem.lower_bound(duals, problem.pulls(duals), point))
         gap = relative_gap(objective, bound)
     status = Status.OPTIMAL if gap <= tol else Status.MAX_ITER
-    return Solution(coefficients, intercept, status, objective, gap, n_iter)
+    return Solution(point, status, objective, gap, n_iter)
+
+
+@kernel
+def project(cone: Cone, coefficients: Floats, coordinates: Floats) -> Floats:
+    """The nearest coefficients that have the shapes, in Euclidean distance.
+
+    `coordinates` holds a feasible first guess, and is overwritten with the result's coordinates.
+    """
+    pull, nearest = np.zeros(len(coordinates)), np.zeros(len(coefficients))
+    for block in range(len(cone.starts) - 1):
+        for k in range(cone.node_starts[block], cone.node_starts[block + 1]):
+            for i in range(cone.starts[block], cone.starts[block + 1]):
+                pull[i] += cone.basis[k, i] * coefficients[k]
+    minimise_blocks(cone.gram, pull, cone.starts, cone.bounded, coordinates)
+    for block in range(len(cone.starts) - 1):
+        for k in range(cone.node_starts[block], cone.node_starts[block + 1]):
+            for i in range(cone.starts[block], cone.starts[block + 1]):
+                nearest[k] += cone.basis[k, i] * coordinates[i]
+    return nearest
 
 
 @kernel
@@ -110,20 +141,20 @@ def _take_steps(
         for draw in range(drawn if drawn else n_rows):
             if drawn:
                 row = batches[step, draw]
-                score = row_score(rows.buckets, rows.fractions, row, iterate) + mean_score - level
+                score = row_score(rows.cells, row, iterate) + mean_score - level
                 share = n_rows / drawn if rows.labels[row] * score < 1 else 0.0
             else:
                 row, share = draw, duals[draw]
             if share > 0:
                 amount = share * rows.weights[row] * rows.labels[row]
-                add_row(rows.buckets, rows.fractions, row, amount, pull)
+                add_row(rows.cells, row, amount, pull)
                 net += amount
 
         t = n_done + step + 1
         for k in range(size):
             iterate[k] += ((pull[k] - net * rows.mean[k]) / alpha - iterate[k]) / t
         if stepwise:
-            project_stepwise(rules, cone.starts, iterate)
+            project_stepwise(rules, iterate)
         else:
             nearest = project(cone, iterate, coordinates)
             for k in range(size):
@@ -139,7 +170,7 @@ def _exact_intercept(rows: _Rows, coefficients: Floats, duals: Floats) -> float:
     of the corners passed reaches the weight of the positive class. The rows that sit exactly there
     get the fractional duals that balance the classes, as a subgradient of equation 19 needs.
     """
-    corners = scores(rows.buckets, rows.fractions, coefficients)
+    corners = scores(rows.cells, coefficients)
     positive = 0.0
     for row in range(len(corners)):
         corners[row] = np.rint((rows.labels[row] - corners[row]) * _TIE_GRID) / _TIE_GRID

@@ -9,36 +9,41 @@ from typing import NamedTuple
 import numpy as np
 
 from shapelab.core.compiled import Floats, Ints, kernel
-from shapelab.lattice.encoding import Axis
+from shapelab.lattice.design.layout import Layout
 
 _MAX_ROUNDS = 50
 
 
 class StepRules(NamedTuple):
-    """Each term's signs, and every term's knots, numbered as the coefficients are."""
+    """`pieces` has a row per piece of a shape: its first and last knot, direction and curvature.
 
-    directions: Ints
-    curvatures: Ints
+    Knots are numbered as the coefficients are.
+    """
+
+    pieces: Ints
     knots: Floats
 
 
-def step_rules(axes: list[Axis]) -> StepRules:
-    return StepRules(
-        np.array([axis.shape.direction for axis in axes], dtype=np.int64),
-        np.array([axis.shape.curvature for axis in axes], dtype=np.int64),
-        np.concatenate([np.empty(0), *(axis.knots for axis in axes)]),
-    )
+def step_rules(layout: Layout) -> StepRules:
+    pieces, knots = [], np.zeros(layout.n_coefficients)
+    for block, first in zip(layout.blocks, layout.node_starts, strict=False):
+        (axis,) = block.axes
+        knots[first : first + len(axis.knots)] = axis.knots
+        for piece, span in axis.spans():
+            ends = first + span.start, first + span.stop - 1
+            pieces.append((*ends, piece.direction, piece.curvature))
+    return StepRules(np.array(pieces, dtype=np.int64).reshape(-1, 4), knots)
 
 
 @kernel
-def project_stepwise(rules: StepRules, starts: Ints, values: Floats) -> None:
+def project_stepwise(rules: StepRules, values: Floats) -> None:
     """Overwrite `values`: clip each term's steps, even out its slopes, and keep its first value."""
     steps = np.empty(len(values))
-    for term in range(len(starts) - 1):
-        first, last = starts[term], starts[term + 1] - 1
+    for piece in rules.pieces:
+        first, last, direction, curvature = piece[0], piece[1], piece[2], piece[3]
         for k in range(first, last):
             step = values[k + 1] - values[k]
-            steps[k] = step if rules.directions[term] * step >= 0 else 0.0
+            steps[k] = step if direction * step >= 0 else 0.0
         for _ in range(_MAX_ROUNDS):
             changed = False
             for parity in range(2):
@@ -47,7 +52,7 @@ def project_stepwise(rules: StepRules, starts: Ints, values: Floats) -> None:
                         rules.knots[k + 2] - rules.knots[k]
                     )
                     both = steps[k] + steps[k + 1]
-                    if rules.curvatures[term] * (steps[k] - share * both) > 0:
+                    if curvature * (steps[k] - share * both) > 0:
                         steps[k], steps[k + 1] = share * both, (1 - share) * both
                         changed = True
             if not changed:

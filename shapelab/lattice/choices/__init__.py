@@ -1,0 +1,1 @@
+"""What "auto" stands for. Every choice is made on the training rows alone."""
