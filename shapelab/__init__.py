@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from shapelab.explain.estimator import SelectThenShape
     from shapelab.lattice.classifier import LatticeClassifier
     from shapelab.lattice.regressor import LatticeRegressor
     from shapelab.loading import load_model
@@ -11,13 +12,21 @@ if TYPE_CHECKING:
     from shapelab.selection.stability import selection_stability
 
 __version__ = "0.1.0"
-__all__ = ["BoUTS", "LatticeClassifier", "LatticeRegressor", "load_model", "selection_stability"]
+__all__ = [
+    "BoUTS",
+    "LatticeClassifier",
+    "LatticeRegressor",
+    "SelectThenShape",
+    "load_model",
+    "selection_stability",
+]
 
 # Imported on first use, so that `shapelab --help` loads no numerical library.
 _MODULES = {
     "BoUTS": "shapelab.selection.selector",
     "LatticeClassifier": "shapelab.lattice.classifier",
     "LatticeRegressor": "shapelab.lattice.regressor",
+    "SelectThenShape": "shapelab.explain.estimator",
     "load_model": "shapelab.loading",
     "selection_stability": "shapelab.selection.stability",
 }

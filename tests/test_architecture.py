@@ -10,6 +10,7 @@ TIERS = [
     "cli",
     "experiments starter",
     "config report",
+    "explain",
     "tables baselines",
     "lattice selection",
     "core",

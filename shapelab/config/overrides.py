@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from shapelab.config.models import BY_COLUMN
 from shapelab.config.yaml_text import parse_yaml
 from shapelab.core.errors import InputError
+from shapelab.lattice.settings import MAPPINGS
 
 _MARKS = (",", "|", "'", " ", "?", "-", "%")
 
@@ -14,7 +14,7 @@ def apply_override(content: dict[str, Any], assignment: str) -> dict[str, Any]:
     """A copy of `content` with the dotted key set to the YAML value, or removed by `null`."""
     key, equals, text = assignment.partition("=")
     path = key.strip().split(".")
-    if path[0] in ("model", "sweep") and len(path) > 2 and path[1] in BY_COLUMN:
+    if path[0] in ("model", "sweep", "explain") and len(path) > 2 and path[1] in MAPPINGS:
         # The rest is one column name, which may itself hold dots.
         path = key.strip().split(".", 2)
     if not equals or not all(path):

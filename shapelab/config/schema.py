@@ -12,6 +12,7 @@ from pydantic import (
 )
 
 from shapelab.config.baselines import Baseline, parse_baseline
+from shapelab.config.explain import ExplainConfig
 from shapelab.config.models import ModelConfig, parse_model
 from shapelab.config.studies import (
     CrossValidation,
@@ -39,6 +40,7 @@ class Config(Checked):
     evaluation: CrossValidation | Holdout = Field(default=None, validate_default=True)
     baselines: list[Annotated[Baseline, BeforeValidator(_parse_baseline)]] = Field(default=[])
     sweep: Grid | None = None
+    explain: ExplainConfig | None = None
     stability: StabilityStudy | None = None
     recovery: RecoveryStudy | None = None
     tsne: TsneMap | None = None
@@ -48,6 +50,12 @@ class Config(Checked):
     @classmethod
     def _parse_model(cls, given: Any, info: ValidationInfo) -> ModelConfig:
         return parse_model(given, info.data.get("seed", 0))
+
+    @field_validator("explain", mode="before")
+    @classmethod
+    def _seed_explain(cls, given: Any, info: ValidationInfo) -> Any:
+        seeded = {"random_state": info.data.get("seed", 0)}
+        return seeded | given if isinstance(given, dict) else given
 
     @field_validator("evaluation", mode="before")
     @classmethod
@@ -77,7 +85,7 @@ class Config(Checked):
         if not self.model.selects:
             if len(data.files) > 1 or data.task_column:
                 raise ValueError(f"data: kind {kind!r} fits one task; give one 'path' and 'target'")
-            for section in ("stability", "recovery", "tsne"):
+            for section in ("explain", "stability", "recovery", "tsne"):
                 if getattr(self, section):
                     raise ValueError(f"{section}: kind {kind!r} selects no features; remove this")
         elif data.positive or data.threshold is not None:
@@ -86,7 +94,7 @@ class Config(Checked):
             )
         if self.recovery and not data.simulation:
             raise ValueError("recovery: only a simulation has known features; give data.simulation")
-        names = [kind, "lightgbm"] if self.model.selects else [kind]
+        names = [kind, "lightgbm", "lattice"] if self.model.selects else [kind]
         for baseline in self.baselines:
             if baseline.name in names:
                 raise ValueError(f"baselines: {baseline.name!r} is taken; give each its own 'name'")

@@ -1,23 +1,46 @@
 """The sections of a config that say how a model is evaluated, and what else is measured."""
 
 import math
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator
 
 from shapelab.core.validation import Checked
 
+Metric = Literal[
+    "accuracy", "balanced_accuracy", "auc", "log_loss", "r2", "rmse", "mae", "pinball_loss"
+]
+Draws = Annotated[
+    int, Field(ge=0, le=10_000, description="Refits behind each curve's band; 0 for no band.")
+]
+Costs = Annotated[
+    bool, Field(description="Whether to refit without each feature's constraints, and compare.")
+]
+
 
 class CrossValidation(Checked):
-    """How a classifier is evaluated. A sweep chooses its point on the inner folds."""
+    """How a lattice model is evaluated. The data's ids, times or given split shape the folds."""
 
-    folds: int = Field(default=10, ge=2)
-    inner_folds: int = Field(default=5, ge=2)
+    folds: int = Field(default=10, ge=2, description="Folds, or periods with data.time.")
+    inner_folds: int = Field(default=5, ge=2, description="The folds on which a sweep chooses.")
+    metric: Metric | None = Field(
+        default=None, description="What a sweep chooses by, and models are compared on."
+    )
+    bootstrap: Draws = 40
+    constraint_costs: Costs = True
 
 
 class Holdout(Checked):
-    """How a selector is evaluated: the shares of the training, validation and test sets."""
+    """How a selector is evaluated. The last two keys are for the models of `explain`."""
 
-    split: list[PositiveFloat] = Field(default=[0.7, 0.2, 0.1], min_length=3, max_length=3)
+    split: list[PositiveFloat] = Field(
+        default=[0.7, 0.2, 0.1],
+        min_length=3,
+        max_length=3,
+        description="The shares of the training, validation and test sets.",
+    )
+    bootstrap: Draws = 0
+    constraint_costs: Costs = True
 
     @field_validator("split")
     @classmethod

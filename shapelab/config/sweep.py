@@ -7,9 +7,10 @@ from typing import Any, get_args
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from shapelab.config.models import BY_COLUMN, ModelConfig
+from shapelab.config.models import ModelConfig
 from shapelab.core.errors import suggestion
 from shapelab.core.validation import Checked
+from shapelab.lattice.settings import BY_COLUMN
 
 MAX_POINTS = 100_000
 

@@ -24,7 +24,7 @@ class Envelope(Checked):
     format: str
     format_version: int
     written_by: str
-    kind: Literal["lattice", "bouts"]
+    kind: Literal["lattice", "bouts", "select_then_shape"]
     model: dict[str, Any]
     preparation: dict[str, Any] | None = None
 

@@ -32,16 +32,27 @@ _TEXT_COLUMNS = (
     "note",
     "job",
     "message",
+    "third",
+    "output",
+    "label",
+    "level",
+    "first_label",
+    "second_label",
+    "third_label",
 )
 
 
 class DataSummary(Checked):
-    """`rows` is by task, `sha256` is by file, and `positive` describes the positive class."""
+    """`rows` is by task and `sha256` is by file.
+
+    `classes` names a lattice classifier's classes in order. Of two, `positive` describes the later.
+    """
 
     rows: dict[str, int]
     n_features: int
     n_target_values: int
     positive: str | None
+    classes: list[str] | None = None
     sha256: dict[str, str]
     notes: list[str]
 
@@ -53,6 +64,7 @@ class RunRecord(Checked):
     command: Command
     config: dict[str, Any]
     data: DataSummary
+    splits: Literal["random", "groups", "time", "given"] = "random"
     versions: dict[str, str]
     files: list[str] = Field(default_factory=list)
 
@@ -73,12 +85,6 @@ def read_record(folder: Path) -> RunRecord:
     if any(Path(name).name != name or name in ("", "..") for name in record.files):
         raise InputError(f"{path} lists a file outside its folder; use another folder")
     return record
-
-
-def read_tables(folder: Path, record: RunRecord) -> dict[str, pd.DataFrame]:
-    """The run's tables, by file name without the ending."""
-    names = [name for name in record.files if name.endswith(".csv")]
-    return {name.removesuffix(".csv"): read_csv(folder / name) for name in names}
 
 
 def guard(cell: Any) -> Any:

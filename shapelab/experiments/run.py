@@ -11,8 +11,9 @@ from shapelab.config.studies import CrossValidation
 from shapelab.config.sweep import grid_points
 from shapelab.core.errors import InputError
 from shapelab.core.run_folder import Command
-from shapelab.experiments.classifiers.protocol import evaluate_classifier
 from shapelab.experiments.jobs import Runner
+from shapelab.experiments.lattices.checks import check_lattice, resolved
+from shapelab.experiments.lattices.protocol import evaluate_lattice
 from shapelab.experiments.selectors.protocol import evaluate_selector
 from shapelab.experiments.store import describe_run, prepare_folder, store_run
 from shapelab.tables.dataset import Dataset, load_dataset
@@ -23,20 +24,22 @@ def load_data(
 ) -> Dataset:
     """The config's data, once every column that the config names has been found in it."""
     config, model = source.config, source.config.model
+    lattice = config.explain or model
     try:
         data = load_dataset(
             config.data,
             source.path.parent,
             classify=model.classifies,
             finite=model.kind == "lattice",
-            categorical=getattr(model, "categories", None) or (),
-            class_order=getattr(model, "class_order", None),
+            categorical=getattr(lattice, "categories", None) or (),
+            class_order=getattr(lattice, "class_order", None),
             seed=config.seed,
             n_jobs=n_jobs,
             announce=announce,
         )
         for point in [{}, *grid_points(config.sweep or {})]:
             model.at(point).check_features(list(data.X))
+        check_lattice(config, data)
     except InputError as error:
         raise InputError(f"{source.path}: {error}") from None
     return data
@@ -50,14 +53,18 @@ def run_experiment(
     grid = (
         (source.config.sweep or source.config.model.default_sweep) if command == "sweep" else None
     )
-    source = replace(source, config=source.config.model_copy(update={"sweep": grid}))
+    source = replace(
+        source, config=resolved(source.config, data).model_copy(update={"sweep": grid})
+    )
     config = source.config
-    if runner.n_workers != 1 and hasattr(config.model, "n_jobs"):
+    if runner.n_workers != 1:
         # Threads within a fit and workers across jobs would compete for the same cores.
-        config = config.model_copy(update={"model": config.model.at({"n_jobs": 1})})
+        sections = {"model": config.model, "explain": config.explain}
+        single = {name: own.at({"n_jobs": 1}) for name, own in sections.items() if own}
+        config = config.model_copy(update=single)
     prepare_folder(folder)
     if isinstance(config.evaluation, CrossValidation):
-        outcome = evaluate_classifier(config, config.evaluation, data, runner)
+        outcome = evaluate_lattice(config, config.evaluation, data, runner)
     else:
         outcome = evaluate_selector(config, config.evaluation, data, runner)
     outcome.tables["warnings"] = pd.DataFrame(runner.warnings, columns=["job", "message"])

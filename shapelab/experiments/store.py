@@ -21,6 +21,7 @@ from shapelab.core.run_folder import (
 from shapelab.experiments.outcome import Outcome
 from shapelab.tables.dataset import Dataset
 from shapelab.tables.preparation import Preparation
+from shapelab.tables.splitting import split_kind
 
 _LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn", "lightgbm")
 _MODEL_FILE = "model.json"
@@ -32,7 +33,12 @@ _TABLES = (
     "evaluated_features",
     "unusable_features",
     "curves",
+    "levels",
     "histograms",
+    "interactions",
+    "heat_maps",
+    "calibration",
+    "constraints",
     "path",
     "choices",
     "models",
@@ -55,6 +61,7 @@ def describe_run(command: Command, source: ConfigFile, data: Dataset) -> RunReco
         n_features=data.X.shape[1],
         n_target_values=data.classes.n_values if data.classes else len(set(data.y)),
         positive=data.classes.positive if data.classes else None,
+        classes=[str(label) for label in data.classes.labels] if data.classes else None,
         sha256=data.hashes,
         notes=data.notes,
     )
@@ -64,6 +71,7 @@ def describe_run(command: Command, source: ConfigFile, data: Dataset) -> RunReco
         command=command,
         config=source.config.model_dump(mode="json"),
         data=summary,
+        splits=split_kind(data),
         versions=versions | {library: version(library) for library in _LIBRARIES},
     )
 

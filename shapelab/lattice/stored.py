@@ -157,15 +157,18 @@ class StoredLattice(Checked):
         return self
 
     def settings(self) -> LatticeSettings:
-        try:
-            given = {
-                name: dict(value) if name in MAPPINGS and isinstance(value, list) else value
-                for name, value in self.parameters.items()
-            }
-        except TypeError:
-            raise ValueError("a mapping among the parameters must be [key, value] pairs") from None
-        kind = RegressorSettings if self.classes is None else ClassifierSettings
-        return kind.model_validate(given)
+        return restored_parameters(self.parameters, classifies=self.classes is not None)
+
+
+def restored_parameters(parameters: dict[str, Any], classifies: bool) -> LatticeSettings:
+    try:
+        given = {
+            name: dict(value) if name in MAPPINGS and isinstance(value, list) else value
+            for name, value in parameters.items()
+        }
+    except TypeError:
+        raise ValueError("a mapping among the parameters must be [key, value] pairs") from None
+    return (ClassifierSettings if classifies else RegressorSettings).model_validate(given)
 
 
 def stored_parameters(settings: LatticeSettings) -> dict[str, Any]:

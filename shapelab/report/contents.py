@@ -4,20 +4,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from shapelab.report import (
-    classifier_plots,
-    classifier_tables,
+    curve_plots,
     feature_plots,
     feature_tables,
+    lattice_plots,
+    lattice_tables,
     selector_plots,
     selector_tables,
+    term_plots,
+    term_tables,
 )
 from shapelab.report.comparisons import Models, bootstrap_differences
 from shapelab.report.plot import Plot
-from shapelab.report.run import Run
+from shapelab.report.run import Run, slugs
 from shapelab.report.table import Column, Table
 
 # A string is a remark, which only the page shows.
 Item = Table | Plot | str
+
+# With more tasks than this, their lattice models are shown side by side only.
+_MOST_TASKS_IN_FULL = 8
 
 
 def overview(runs: Sequence[Run]) -> Iterator[Item]:
@@ -30,12 +36,14 @@ def overview(runs: Sequence[Run]) -> Iterator[Item]:
         Column("shapelab version", [run.record.versions.get("shapelab") for run in runs]),
     ]
     yield Table("runs", "Runs", columns)
-    if classifiers := [run for run in runs if run.classifies]:
-        yield classifier_tables.data(classifiers)
-        yield classifier_tables.accuracy(classifiers)
-        yield classifier_tables.accuracy_wide(classifiers)
-        yield from classifier_plots.accuracy(classifiers)
-    if selectors := [run for run in runs if not run.classifies]:
+    if lattices := [run for run in runs if run.is_lattice]:
+        yield lattice_tables.data(lattices)
+        if classifiers := [run for run in lattices if run.classifies]:
+            yield lattice_tables.accuracy(classifiers)
+            yield lattice_tables.accuracy_wide(classifiers)
+            yield from lattice_plots.accuracy(classifiers)
+        yield lattice_tables.metrics(lattices)
+    if selectors := [run for run in runs if not run.is_lattice]:
         yield feature_tables.tasks(selectors)
         yield feature_tables.universal_features(selectors)
         yield feature_tables.recovery(selectors)
@@ -46,7 +54,7 @@ def overview(runs: Sequence[Run]) -> Iterator[Item]:
 def of_run(run: Run) -> Iterator[Item]:
     if n_warnings := len(run["warnings"]):
         yield f"Warnings in this run: {n_warnings}. See its warnings.csv."
-    for item in _classifier(run) if run.classifies else _selector(run):
+    for item in _lattice(run) if run.is_lattice else _selector(run):
         if isinstance(item, str):
             yield item
         else:
@@ -54,16 +62,42 @@ def of_run(run: Run) -> Iterator[Item]:
             yield replace(item, name=f"{run.slug}-{item.name}", title=f"{item.title}: {run.label}")
 
 
-def _classifier(run: Run) -> Iterator[Item]:
-    yield classifier_tables.differences(run)
-    yield from classifier_plots.differences(run)
-    yield from classifier_plots.path(run)
-    yield classifier_tables.path(run)
-    yield from classifier_plots.histograms(run)
-    yield from classifier_plots.curves(run)
-    yield from classifier_plots.surfaces(run)
-    yield classifier_tables.terms(run)
-    yield classifier_tables.solver(run)
+def _lattice(run: Run) -> Iterator[Item]:
+    yield from term_tables.flattened(run)
+    yield lattice_tables.differences(run)
+    yield from lattice_plots.differences(run)
+    yield from lattice_plots.path(run)
+    yield lattice_tables.path(run)
+    yield from term_plots.importance(run)
+    yield from curve_plots.curves(run)
+    yield from term_plots.heat_maps(run)
+    yield from term_plots.histograms(run)
+    yield from term_plots.surfaces(run)
+    yield term_tables.terms(run)
+    yield term_tables.interactions(run)
+    yield term_tables.levels(run)
+    yield from lattice_plots.constraint_costs(run)
+    yield term_tables.constraint_costs(run)
+    yield from lattice_plots.calibration(run)
+    if run["calibration"].empty and run.settings.model.loss == "hinge":
+        yield "This model gives no probabilities to check. For them, set model.calibrate to true."
+    yield lattice_tables.solver(run)
+
+
+def _explained(run: Run) -> Iterator[Item]:
+    yield from term_tables.flattened(run)
+    yield term_tables.retained(run)
+    yield from curve_plots.universal_curves(run)
+    if len(run.tasks) <= _MOST_TASKS_IN_FULL:
+        for task, slug in zip(run.tasks, slugs(run.tasks), strict=True):
+            own = run.of_task(task)
+            for item in (*curve_plots.curves(own), *term_plots.heat_maps(own)):
+                yield replace(item, name=f"{item.name}-{slug}", title=f"{item.title} of {task}")
+    yield term_tables.terms(run)
+    yield term_tables.interactions(run)
+    yield term_tables.levels(run)
+    yield term_tables.constraint_costs(run)
+    yield lattice_tables.solver(run)
 
 
 def _selector(run: Run) -> Iterator[Item]:
@@ -89,6 +123,8 @@ def _selector(run: Run) -> Iterator[Item]:
     yield from selector_plots.differences(models, differences)
     yield selector_tables.differences(differences)
     yield selector_tables.scores(models.rows)
+
+    yield from _explained(run)
 
     yield from feature_plots.stability(run)
     yield feature_tables.stability(run, "universal")

@@ -24,6 +24,7 @@ from shapelab.report.table import one_line
 
 WIDTH = 7.0  # Inches: the text width of a two-column paper.
 HATCH = "////"
+MOST_ROWS = 30
 # Okabe and Ito's colours, which stay distinct with colour blindness, then three of Paul Tol's.
 BLUE, ORANGE, GREY = "#0072B2", "#E69F00", "#777777"
 _COLOURS = [
@@ -169,6 +170,10 @@ def parameter_axis(ax: Axes, points: pd.DataFrame, parameters: list[str]) -> pd.
     return pd.Series(range(1, len(points) + 1), index=points.index)
 
 
+def few_ticks(x: Any) -> MaxNLocator:
+    return MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], integer=np.ptp(x) >= 2)
+
+
 def heatmap(values: pd.DataFrame, label: str, least: float = 0) -> tuple[Figure, Axes]:
     """Values from `least` to 1, written in their cells where there is room."""
     n_rows, n_columns = values.shape
@@ -194,3 +199,16 @@ def heatmap(values: pd.DataFrame, label: str, least: float = 0) -> tuple[Figure,
 
 def cut_note(shown: int, total: int, rule: str) -> str:
     return f" Shown: the {shown} of {total} features {rule}." if shown < total else ""
+
+
+def unit(values: Any) -> Any:
+    """The values, rescaled to run from 0 to 1."""
+    return (values - values.min()) / (np.ptp(values) or 1)
+
+
+def number(value: float) -> str:
+    """A short tick label, as in 0.5, 2500 or 120k."""
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if max(size, 1e4) <= abs(value) < 1e3 * size:
+            return f"{value / size:g}{suffix}"
+    return f"{value:g}"

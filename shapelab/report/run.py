@@ -24,9 +24,22 @@ _COLUMNS = {
     "warnings": ("job message", "", ""),
     "timings": ("job selector", "seconds", ""),
     "fits": ("model split status", "", "gap n_iter"),
-    "terms": ("feature shape", "n_knots spread", ""),
-    "curves": ("feature", "x value knot", "truth"),
-    "histograms": ("feature", "left right negative positive", ""),
+    "terms": ("task output feature shape declared", "spread", "n_knots"),
+    "curves": ("task output feature", "x value knot", "low high truth"),
+    "levels": ("task output feature level kind", "value rows", "low high"),
+    "histograms": ("task feature label", "left right rows", ""),
+    "interactions": ("task output first second third relation origin", "term spread", ""),
+    "heat_maps": (
+        "task output first_label second_label third_label",
+        "term column row slice value joint",
+        "",
+    ),
+    "calibration": ("label", "rows predicted observed", "low high"),
+    "constraints": (
+        "task feature constraint metric",
+        "rows flattened",
+        "constrained free cost low high",
+    ),
     "choices": ("split", "point", ""),
     "features": ("task feature role", "order", "gain_share"),
     "unusable_features": ("task feature reason", "", ""),
@@ -44,12 +57,14 @@ _COLUMNS = {
     "frequencies": ("selection task feature", "frequency", ""),
     "recovery": ("selector parameters", "repeats rate low high", "penalty"),
 }
-_CLASSIFIER_PATH = ("", "point accuracy chosen", "accuracy_sd")
 _SELECTOR_PATH = ("selector task", "point n_universal n_features chosen", "explained_variance")
 # The columns that tell a table's rows apart.
 _KEYS = {
     "scores": "model task split metric",
-    "terms": "feature",
+    "terms": "task output feature",
+    "interactions": "task output term",
+    "heat_maps": "task output term column row slice",
+    "constraints": "task feature metric",
     "features": "task feature",
     "models": "model task",
     "predictions": "model task row",
@@ -71,10 +86,15 @@ class Published(BaseModel):
 
 class _Model(BaseModel):
     kind: str
+    loss: str | None = None
+    multi_class: str | None = None
+    quantile: float | None = None
 
 
 class _Evaluation(BaseModel):
     folds: int = 0
+    metric: str | None = None
+    bootstrap: int = 0
 
 
 class _Stability(BaseModel):
@@ -89,6 +109,17 @@ class Settings(BaseModel):
     evaluation: _Evaluation = _Evaluation()
     stability: _Stability | None = None
     published: Published | None = None
+
+    @property
+    def metric(self) -> str:
+        """The metric on which a lattice model is swept and compared."""
+        return self.evaluation.metric or "accuracy"
+
+    @property
+    def path_columns(self) -> tuple[str, str, str]:
+        if self.model.kind != "lattice":
+            return _SELECTOR_PATH
+        return "", "point chosen", f"{self.metric} {self.metric}_sd"
 
 
 @dataclass(frozen=True)
@@ -109,8 +140,12 @@ class Run:
         return self.settings.model.kind
 
     @property
-    def classifies(self) -> bool:
+    def is_lattice(self) -> bool:
         return self.kind == "lattice"
+
+    @property
+    def classifies(self) -> bool:
+        return self.record.data.classes is not None
 
     @property
     def published(self) -> Published:
@@ -122,8 +157,15 @@ class Run:
 
     @property
     def path_parameters(self) -> list[str]:
-        fixed = " ".join(_CLASSIFIER_PATH if self.classifies else _SELECTOR_PATH).split()
+        fixed = " ".join(self.settings.path_columns).split()
         return [column for column in self["path"] if column not in fixed]
+
+    def of_task(self, task: str) -> "Run":
+        own = {
+            name: rows[rows["task"] == task] if "task" in rows else rows
+            for name, rows in self.tables.items()
+        }
+        return replace(self, tables=own)
 
 
 def open_runs(folders: Sequence[Path]) -> list[Run]:
@@ -150,9 +192,8 @@ def open_run(folder: Path) -> Run:
         key = ".".join(map(str, error.errors()[0]["loc"]))
         raise _damaged(folder / RUN_FILE, f"the config's {key} is missing or wrong") from None
 
-    path = _SELECTOR_PATH if settings.model.kind != "lattice" else _CLASSIFIER_PATH
     tables = {}
-    for name, columns in (_COLUMNS | {"path": path}).items():
+    for name, columns in (_COLUMNS | {"path": settings.path_columns}).items():
         file = folder / f"{name}.csv"
         table = _read(file) if file.name in record.files or name == "scores" else pd.DataFrame()
         if name == "timings" and "seconds" in table and "selector" not in table:

@@ -10,7 +10,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from shapelab.core.errors import listing
-from shapelab.report import classifier_tables, feature_tables, selector_tables
+from shapelab.report import feature_tables, lattice_tables, selector_tables, term_tables
 from shapelab.report.comparisons import Models
 from shapelab.report.run import Run, open_run
 from shapelab.report.table import Column, Table, one_line
@@ -24,19 +24,28 @@ def print_run(folder: Path, console: Console) -> None:
     sizes = ", ".join(f"{task} ({rows} rows)" for task, rows in run.record.data.rows.items())
     heading = f"{run.label}: {sizes}, {run.record.data.n_features} features"
     console.print(Text(f"\n{one_line(heading)}", "bold"))
-    for part in _classifier(run) if run.classifies else _selector(run):
+    for part in _lattice(run) if run.is_lattice else _selector(run):
         if isinstance(part, str):
             console.print(Text(one_line(part)))
         elif part:
             _print_table(part.without("Run", "Chosen"), console)
 
 
-def _classifier(run: Run) -> Iterator[Table | str]:
-    yield classifier_tables.direction(run)
-    yield replace(classifier_tables.terms(run), note="")
-    yield classifier_tables.path(run, chosen_only=True)
-    yield classifier_tables.accuracy([run])
-    yield classifier_tables.solver(run).without("Most steps")
+def _lattice(run: Run) -> Iterator[Table | str]:
+    yield term_tables.direction(run)
+    for table in (term_tables.terms(run), term_tables.interactions(run)):
+        if len(table.rows) > _MOST_ROWS:
+            yield f"{table.title}: {len(table.rows)} rows, in {table.name}.csv"
+        else:
+            yield replace(table.without("SD of its term"), note="")
+    yield lattice_tables.path(run, chosen_only=True)
+    if run.classifies:
+        yield lattice_tables.accuracy([run])
+        others = lattice_tables.metrics([run], spread=False).without("Accuracy")
+        yield replace(others, title="Other metrics", note="")
+    else:
+        yield lattice_tables.metrics([run], spread=False)
+    yield lattice_tables.solver(run).without("Most steps")
 
 
 def _selector(run: Run) -> Iterator[Table | str]:
@@ -54,6 +63,7 @@ def _selector(run: Run) -> Iterator[Table | str]:
         means = rows.groupby("model", sort=False, as_index=False).mean(numeric_only=True)
         rows = means.assign(task=f"mean of {len(run.tasks)}")
     yield selector_tables.scores(rows).without("Train R2", "Test NAE")
+    yield term_tables.retained(run)
     yield feature_tables.stability(run).without("Variance", "Rows", "Penalty", "Note")
     undefined = run["stability"][run["stability"]["stability"].isna()]
     for name, note in zip(

@@ -24,6 +24,7 @@ def store(folder, name, config, rows, positive, tables, command):
         n_features=300,
         n_target_values=4,
         positive=positive,
+        classes=["0", "1"] if positive else None,
         sha256={"/private/data.csv": "0"},
         notes=["/private/data.csv has blanks"],
     )
@@ -43,6 +44,46 @@ def frame(rows, columns):
     return pd.DataFrame(rows, columns=columns.split())
 
 
+def lattice_tables(tasks, features):
+    first, second = features[:2]
+    cells = [(1, *at, 0) for at in product(range(2), repeat=2)]
+    cells += [(2, *at) for at in product(range(2), repeat=3)]
+    tables = {
+        "terms": frame(
+            [(f, "convex", "auto", 3, 1 + i) for i, f in enumerate(features)],
+            "feature shape declared n_knots spread",
+        ),
+        "curves": frame(
+            [(f, x, 3 * x * x - 1, -2, 3, True, x * x) for f in features for x in (0, 0.5, 1)],
+            "feature x value low high knot truth",
+        ),
+        "levels": frame(
+            [(first, "special", "-999", 4, 1, 0, 2), (first, "blank", "", 2, 0, -1, 1)],
+            "feature kind level rows value low high",
+        ),
+        "histograms": frame(
+            [(f, x, x + 1, c, 5 + x) for f in features for x in (0, 1) for c in ("no", "$x$")],
+            "feature left right label rows",
+        ),
+        "interactions": frame(
+            [(1, first, second, "", "", "found", 1), (2, first, second, "$x$", "", "listed", 2)],
+            "term first second third relation origin spread",
+        ),
+        "heat_maps": frame(
+            [(*at, *(AWKWARD[i + 1] for i in at[1:]), at[1] - at[2], sum(at)) for at in cells],
+            "term column row slice first_label second_label third_label value joint",
+        ),
+        "constraints": frame(
+            [(first, "convex", "log_loss", 100, 0.6, 0.4, 0.2, 0.1, 0.3, True)],
+            "feature constraint metric rows constrained free cost low high flattened",
+        ),
+    }
+    return {
+        name: pd.concat(table.assign(task=task, output="") for task in tasks)
+        for name, table in tables.items()
+    }
+
+
 def classifier(folder, name="loans", n_features=2, only=None):
     folds = {"lattice": [0.9, 0.8, 0.85, 0.95], "<b>": [0.85, 0.8, 0.7, 0.9]}
     features = names(n_features)
@@ -52,17 +93,10 @@ def classifier(folder, name="loans", n_features=2, only=None):
             "model task split metric value",
         ),
         "fits": frame([("lattice", 1, "optimal", 2e-6, 9)], "model split status gap n_iter"),
-        "terms": frame(
-            [(f, "convex", 3, 1 + i) for i, f in enumerate(features)],
-            "feature shape n_knots spread",
-        ),
-        "curves": frame(
-            [(f, x, 3 * x * x - 1, True, x * x) for f in features for x in (0, 0.5, 1)],
-            "feature x value knot truth",
-        ),
-        "histograms": frame(
-            [(f, x, x + 1, 5, 3 * x) for f in features for x in (0, 1)],
-            "feature left right negative positive",
+        **lattice_tables(["y"], features),
+        "calibration": frame(
+            [("y = $x$", 20, p, p + 0.1, p, p + 0.2) for p in (0.1, 0.5)],
+            "label rows predicted observed low high",
         ),
         "path": frame(
             [(1, 1.0, 0.8, 0.1, False), (2, 0.001, 0.9, 0.1, True)],

@@ -23,9 +23,11 @@ def files(folder):
 
 
 def test_a_trained_run_is_reported_in_its_own_folder(shapelab):
-    shapelab("train", "bowl", "--set", "evaluation.folds=2")
+    shapelab(
+        "train", "bowl", "--set", "evaluation={folds: 2, bootstrap: 2}", "--set", "model.n_knots=9"
+    )
     assert "report.html" in shapelab("report", "results/bowl")
-    stored = pd.read_csv("results/bowl/scores.csv").query("model == 'lattice'")["value"]
+    stored = pd.read_csv("results/bowl/scores.csv").query("metric == 'accuracy'")["value"]
     shown = pd.read_csv("results/bowl/tables/accuracy.csv")["Accuracy"]
     assert shown[0] == pytest.approx(stored.mean())
     assert Path("results/bowl/figures/bowl-surfaces.pdf").exists()

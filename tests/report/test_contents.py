@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from shapelab.report import classifier_plots, feature_plots, plot
+from shapelab.report import curve_plots, feature_plots, plot
 from shapelab.report.build import write_report
 from shapelab.report.run import open_run
 from shapelab.report.terminal import print_run
@@ -46,13 +46,15 @@ def test_file_names(report):
         "ablation clusters differences equal_universal features frequencies methods path "
         "target_correlations"
     )
-    tables = {"runs", "data", "accuracy", "accuracy_wide", "tasks", "universal_features"}
+    tables = {"runs", "data", "accuracy", "accuracy_wide", "metrics", "tasks", "universal_features"}
     tables |= {"recovery", "run_times"} | own("b_loans", "differences path terms solver")
+    tables |= own("b_loans", "interactions levels constraints")
     tables |= own("wine", f"{shared} scores refits_r2 refits_nae unusable_features")
     tables |= own("wine", "stability_universal stability_single_task stability_tests")
     tables |= own("wine_2", "features scores")
     figures = {"accuracy", "run_times", "wine_2-features"}
-    figures |= own("b_loans", "differences path histograms curves surfaces")
+    figures |= own("b_loans", "differences path histograms curves surfaces importance")
+    figures |= own("b_loans", "interactions joint_effects three_way_1 constraints calibration")
     figures |= own("wine", f"{shared} recovery refits_all stability tsne")
     expected = {f"tables/{name}.{end}" for name in tables for end in ("md", "tex", "csv")}
     expected |= {f"figures/{name}.{end}" for name in figures for end in ("png", "pdf")}
@@ -98,6 +100,16 @@ def test_summaries(report):
     assert universal.tolist() == ["undefined", "no repeat selects a feature"]
 
 
+def test_importance_is_a_share_of_all_terms_and_a_flattened_term_is_pointed_out(report):
+    assert table(report, "b_loans-terms")["Importance"].tolist() == pytest.approx([1 / 6, 2 / 6])
+    assert table(report, "b_loans-terms")["Found from"].tolist() == ["auto", "auto"]
+    pairs = table(report, "b_loans-interactions")
+    assert pairs["Features"].tolist() == ["<b> x a_b%", "<b> x a_b% x $x$"]
+    assert pairs["Importance"].tolist() == pytest.approx([1 / 6, 2 / 6])
+    page = (report / "report.html").read_text(encoding="utf-8")
+    assert "shape of &lt;b&gt; (convex) has flattened its term" in page
+
+
 def test_names_stay_text(report, awkward):
     page = (report / "report.html").read_text(encoding="utf-8")
     assert set(awkward) <= cells(page)
@@ -136,9 +148,7 @@ def test_figures_of_many_features_keep_the_largest_and_say_so(
     tmp_path, classifier_run, selector_run
 ):
     with plot.paper_style():
-        (curves,) = classifier_plots.curves(
-            open_run(classifier_run(tmp_path / "a", n_features=200))
-        )
+        (curves,) = curve_plots.curves(open_run(classifier_run(tmp_path / "a", n_features=200)))
         (gains,) = feature_plots.features(open_run(selector_run(tmp_path / "b", n_features=60)))
     assert "20 of 200" in curves.note
     assert curves.figure.axes[-1].get_title().endswith("_191")

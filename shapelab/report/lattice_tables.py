@@ -1,4 +1,4 @@
-"""The tables of classifier runs."""
+"""The tables of a lattice run's scores."""
 
 from collections.abc import Sequence
 
@@ -11,10 +11,30 @@ from shapelab.report.table import Column, Table, interval_columns, parameter_col
 NESTED = (
     "The score of a swept model is nested: each fold chose its own point without its test rows."
 )
+_METRIC_NAMES = {"auc": "AUC", "r2": "R2", "rmse": "RMSE", "mae": "MAE"}
 
 
-def direction(run: Run) -> str:
-    return f'A higher score, and so "increasing", points to {run.record.data.positive}.'
+def metric_name(metric: str) -> str:
+    return _METRIC_NAMES.get(metric, metric.replace("_", " "))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def fold_note(runs: Sequence[Run]) -> str:
+    """Say which rows were scored, and which runs were swept."""
+    notes = dict.fromkeys(_scored_rows(run) for run in runs)
+    swept = [run.label for run in runs if run.record.command == "sweep"]
+    which = f" Swept: {', '.join(swept)}." if len(runs) > 1 else ""
+    return " ".join(notes) + (f" {NESTED}{which}" if swept else "")
+
+
+def _scored_rows(run: Run) -> str:
+    if run.record.splits == "given":
+        return "Scored once, on the given test rows."
+    how = {"groups": " that keep each id together", "time": ", each later than its training rows"}
+    return f"Mean over {run.settings.evaluation.folds} folds{how.get(run.record.splits, '')}."
 
 
 def data(runs: Sequence[Run]) -> Table:
@@ -33,9 +53,9 @@ def data(runs: Sequence[Run]) -> Table:
     return Table("data", "Data", columns, note)
 
 
-def fold_scores(run: Run) -> pd.DataFrame:
-    """Accuracy, with a row per fold and a column per model."""
-    scores = run["scores"].query("metric == 'accuracy'")
+def fold_scores(run: Run, metric: str) -> pd.DataFrame:
+    """A row per fold and a column per model."""
+    scores = run["scores"][run["scores"]["metric"] == metric]
     wide = scores.pivot_table(index="split", columns="model", values="value", sort=False)
     return wide.reindex(columns=scores["model"].unique())
 
@@ -44,7 +64,7 @@ def accuracies(runs: Sequence[Run]) -> pd.DataFrame:
     """A row per run and model, including the models that were published but not run."""
     rows = []
     for run in runs:
-        folds, paper = fold_scores(run), run.published
+        folds, paper = fold_scores(run, "accuracy"), run.published
         mean, sd = folds.mean(), folds.std()
         for model in dict.fromkeys([*folds, *paper.accuracy]):
             figures = (mean, sd, paper.accuracy, paper.accuracy_sd)
@@ -62,7 +82,7 @@ def accuracy(runs: Sequence[Run]) -> Table:
         Column("Published", rows["published"], ".4f"),
         Column("Published SD", rows["published_sd"], ".4f"),
     ]
-    return Table("accuracy", "Accuracy by model", columns, accuracy_note(runs))
+    return Table("accuracy", "Accuracy by model", columns, fold_note(runs))
 
 
 def accuracy_wide(runs: Sequence[Run]) -> Table:
@@ -80,20 +100,26 @@ def accuracy_wide(runs: Sequence[Run]) -> Table:
         Column("Accuracy", [name for _, name, _ in lines]),
         *(Column(m, [cells.get(m) for *_, cells in lines], ".4f") for m in rows["model"].unique()),
     ]
-    return Table("accuracy_wide", "Accuracy, a column per model", columns, accuracy_note(runs))
+    return Table("accuracy_wide", "Accuracy, a column per model", columns, fold_note(runs))
 
 
-def accuracy_note(runs: Sequence[Run]) -> str:
-    folds = " or ".join(map(str, sorted({run.settings.evaluation.folds for run in runs})))
-    note = f"Mean and standard deviation over {folds} folds."
-    swept = [run.label for run in runs if run.record.command == "sweep"]
-    which = f" Swept: {', '.join(swept)}." if len(runs) > 1 else ""
-    return f"{note} {NESTED}{which}" if swept else note
+def metrics(runs: Sequence[Run], spread: bool = True) -> Table:
+    """Every metric of every model, each followed by its standard deviation if `spread`."""
+    scores = pd.concat([run["scores"].assign(run=run.label) for run in runs])
+    by_model = scores.groupby(["run", "model", "metric"], sort=False)["value"]
+    models = pd.MultiIndex.from_frame(scores[["run", "model"]].drop_duplicates())
+    mean, sd = (each.unstack().reindex(models) for each in (by_model.mean(), by_model.std()))
+    columns = [Column(name.title(), models.get_level_values(name)) for name in models.names]
+    for metric in scores["metric"].unique():
+        columns.append(Column(capitalised(metric_name(metric)), mean[metric], ".4f"))
+        if spread:
+            columns.append(Column(f"SD of {metric_name(metric)}", sd[metric], ".4f"))
+    return Table("metrics", "Metrics by model", columns, fold_note(runs))
 
 
 def fold_differences(run: Run) -> pd.DataFrame:
     """Each other model minus the main one, over the folds that both have."""
-    folds, rows = fold_scores(run), []
+    folds, rows = fold_scores(run, run.settings.metric), []
     for model in folds.columns.drop(run.kind) if run.kind in folds else []:
         if not (shared := (folds[model] - folds[run.kind]).dropna()).empty:
             rows.append((model, len(shared), *corrected_t(shared, run.settings.evaluation.folds)))
@@ -101,7 +127,7 @@ def fold_differences(run: Run) -> pd.DataFrame:
 
 
 def differences(run: Run) -> Table:
-    rows = fold_differences(run)
+    rows, metric = fold_differences(run), metric_name(run.settings.metric)
     columns = [
         Column("Model", rows["model"]),
         Column("Folds", rows["folds"], "d"),
@@ -109,23 +135,14 @@ def differences(run: Run) -> Table:
         *interval_columns(rows["low"], rows["high"], "+.4f"),
         Column("p-value", rows["p_value"], ".3g"),
     ]
-    note = (
-        f"Each model's accuracy minus that of {run.kind}, paired over the shared folds. Intervals "
-        "and p-values use the Nadeau-Bengio corrected t, which allows for overlapping training "
-        "sets. They are not adjusted for the number of comparisons."
+    method = (
+        "Intervals and p-values use the Nadeau-Bengio corrected t over the shared folds, which "
+        "allows for overlapping training sets. They are not adjusted for the number of comparisons."
+        if rows["low"].notna().any()
+        else "One test set gives no interval."
     )
-    return Table("differences", "Paired differences in accuracy", columns, note)
-
-
-def terms(run: Run) -> Table:
-    rows = run["terms"]
-    columns = [
-        Column("Feature", rows["feature"]),
-        Column("Shape", rows["shape"]),
-        Column("Knots", rows["n_knots"], "d"),
-        Column("SD of its term", rows["spread"], ".4f"),
-    ]
-    return Table("terms", "Final model, fitted on all rows", columns, direction(run))
+    note = f"Each model's {metric} minus that of {run.kind}. {method}"
+    return Table("differences", f"Paired differences in {metric}", columns, note)
 
 
 def solver(run: Run) -> Table:
@@ -143,18 +160,19 @@ def solver(run: Run) -> Table:
 
 def path(run: Run, chosen_only: bool = False) -> Table:
     rows = run["path"].query("chosen == 1") if chosen_only else run["path"]
+    metric = run.settings.metric
     votes = run["choices"]["point"].value_counts()
     columns = [
         Column("Point", rows["point"], "d"),
         *parameter_columns(rows, run.path_parameters),
-        Column("Accuracy", rows["accuracy"], ".4f"),
-        Column("SD", rows["accuracy_sd"], ".4f"),
+        Column(capitalised(metric_name(metric)), rows[metric], ".4f"),
+        Column("SD", rows[f"{metric}_sd"], ".4f"),
         Column("Outer folds", rows["point"].map(votes), "d"),
         Column("Chosen", ticks(rows["chosen"])),
     ]
     note = (
-        "Cross-validation on all rows chose the final point, so its accuracy here is optimistic: "
-        "quote the nested score, in the accuracy table. Outer folds counts those that chose a "
-        "point by themselves."
+        "Cross-validation on the final model's rows chose its point, so the score here is "
+        "optimistic: quote the nested score, in the table of metrics. Outer folds counts those "
+        "that chose a point by themselves."
     )
     return Table("path", "Chosen point" if chosen_only else "Sweep", columns, note)

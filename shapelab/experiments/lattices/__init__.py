@@ -1,0 +1,1 @@
+"""The experiments on lattice models: cross-validation, sweeps and what a report shows."""

@@ -1,0 +1,1 @@
+"""Select features for several tasks, then fit a lattice model per task on them."""
