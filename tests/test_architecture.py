@@ -8,7 +8,7 @@ import shapelab
 # A package may import those in later tiers.
 TIERS = [
     "cli",
-    "experiments starter",
+    "experiments deploy starter",
     "config report",
     "explain",
     "tables baselines",

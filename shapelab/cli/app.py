@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from shapelab import __version__
+from shapelab.cli.deploy import export, predict, verify
 from shapelab.cli.experiment import sweep, train
-from shapelab.cli.init import init
+from shapelab.cli.init import init, schema
 from shapelab.cli.report import report
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -14,6 +15,10 @@ app.command()(init)
 app.command()(train)
 app.command()(sweep)
 app.command()(report)
+app.command()(predict)
+app.command()(export)
+app.command()(verify)
+app.command()(schema)
 
 
 def _print_version(asked: bool) -> None:

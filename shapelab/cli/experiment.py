@@ -33,6 +33,11 @@ def sweep(config: Config, out: Out = None, jobs: Jobs = 1, overrides: Overrides 
     _run("sweep", config, out, jobs, overrides or [])
 
 
+def check_jobs(jobs: int) -> None:
+    if jobs == 0:
+        raise InputError("--jobs 0: give a number of workers, or -1 for one a core")
+
+
 def _run(
     command: Literal["train", "sweep"],
     config: str,
@@ -46,8 +51,7 @@ def _run(
     from shapelab.report.terminal import print_run
 
     with plain_errors():
-        if jobs == 0:
-            raise InputError("--jobs 0: give a number of workers, or -1 for one a core")
+        check_jobs(jobs)
         source = load_config(config, overrides)
         data = load_data(source, jobs, lambda message: say("Note", message))
         for note in data.notes:

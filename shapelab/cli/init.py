@@ -57,3 +57,10 @@ def init(
         if column.use in ("id", "drop"):
             say("Note", f"set {column.name!r} aside: {column.about}")
     typer.echo(f"Wrote {out}. Read it, then run: shapelab train {shlex.quote(str(out))}")
+
+
+def schema() -> None:
+    """Print the config's JSON Schema, with which an editor completes and checks keys."""
+    from shapelab.config.json_schema import schema_text
+
+    typer.echo(schema_text(), nl=False)

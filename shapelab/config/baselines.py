@@ -27,6 +27,7 @@ _FOR_SELECTORS: dict[str, type[Checked]] = {
     **SELECTORS,
     **{kind: Refit for kind in REFITS if kind != "lightgbm"},
 }
+BASELINES = _FOR_LATTICES | _FOR_SELECTORS
 
 
 class Baseline(Checked):

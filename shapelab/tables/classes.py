@@ -8,7 +8,7 @@ import numpy as np
 
 from shapelab.core.compiled import Ints, Mask
 from shapelab.core.errors import InputError, listing, suggestion
-from shapelab.tables.kinds import holds_text, spellings
+from shapelab.tables.kinds import folded, holds_text, spellings
 from shapelab.tables.spec import TaskFile
 from shapelab.tables.table import Table
 
@@ -132,7 +132,7 @@ def _find_label(text: str, found: list[Any], target: str, key: str) -> Any:
         except ValueError:
             wanted = None
     elif text not in found:
-        wanted = next((label for label in found if label.casefold() == text.casefold()), None)
+        wanted = next((label for label in found if folded(label) == folded(text)), None)
     if wanted not in found:
         raise InputError(
             f"{key}: column {target!r} has no label {text!r}; {suggestion(text, found)}"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -53,21 +54,33 @@ def spellings(tables: Sequence[Table], column: str) -> dict[str, str]:
     counts: Counter[str] = Counter()
     for table in tables:
         counts.update(table.labels(column).value_counts().to_dict())
-    ignore_case = tables[0].dialect.ignore_case
     usual: dict[str, str] = {}
     chosen = {}
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
-        twin = usual.setdefault(label.casefold(), label)
-        chosen[label] = twin if ignore_case else label
-        if twin != label and ignore_case is None:
-            for table in tables:
-                table.refuse(
-                    column,
-                    (table.cells[column] == label).to_numpy(bool),
-                    f"it differs from {twin!r} only in case: set data.ignore_case to true if they "
-                    "mean the same, or to false if they do not",
-                )
+        twin = usual.setdefault(folded(label), label)
+        chosen[label] = twin if counts_as(tables, column, label, twin) else label
     return chosen
+
+
+def folded(label: str) -> str:
+    """What is left of a label without the differences that are seldom meant."""
+    return normalize("NFKC", label).casefold().removesuffix(".")
+
+
+def counts_as(tables: Sequence[Table], column: str, label: str, twin: str) -> bool:
+    """Whether `label` is another spelling of `twin`, to which it folds. The config must say."""
+    if normalize("NFC", label) == normalize("NFC", twin):
+        return True
+    if (ignore_case := tables[0].dialect.ignore_case) is None:
+        what = "case" if label.casefold() == twin.casefold() else "case, width or a full stop"
+        for table in tables:
+            table.refuse(
+                column,
+                (table.cells[column] == label).to_numpy(bool),
+                f"it differs from {twin!r} only in {what}: set data.ignore_case to true if they "
+                "mean the same, or to false if they do not",
+            )
+    return bool(ignore_case)
 
 
 def read_categories(tables: Sequence[Table], column: str) -> list[pd.Categorical]:

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+import numpy as np
+
 from shapelab.tables.parts import Part
 from shapelab.tables.table import Table
 
@@ -29,6 +31,11 @@ def target_notes(tables: dict[str, Table], parts: list[Part]) -> list[str]:
         elif any(lacking):
             known = {part.task: n_rows - count for part, count in zip(own, lacking, strict=True)}
             notes.append(f"{table.path.name}: rows with each target, of {n_rows}: {_counts(known)}")
+    for part in parts:
+        if part.classes is not None and part.classes.positive is None and not part.held_out:
+            labels = map(str, part.classes.labels)
+            sizes = dict(zip(labels, np.bincount(part.y).tolist(), strict=False))
+            notes.append(f"rows in each class of {part.target!r}: {_counts(sizes)}")
     return notes
 
 

@@ -14,7 +14,7 @@ from shapelab.tables.spec import DataSpec, TaskFile
 from shapelab.tables.table import Table
 
 _NOT_NUMERIC = "a regression target must be numeric"
-NO_LOGARITHM = "only a number above 0 has a logarithm: correct it, or take it out of data.log"
+_NO_LOGARITHM = "only a number above 0 has a logarithm: correct it, or take it out of data.log"
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class PartReader:
         return part.require_rows()
 
     def _logarithm(self, part: Part, name: str, values: Floats) -> Floats:
-        self._refuse(part, name, values <= 0, NO_LOGARITHM)
+        self._refuse(part, name, values <= 0, _NO_LOGARITHM)
         return np.log(values)
 
     def _refuse(self, part: Part, name: str, wrong: Mask, way_out: str) -> None:

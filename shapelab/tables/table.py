@@ -20,6 +20,12 @@ _NUMBER = r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)"
 _TRUTH = {"true": "1", "false": "0"}
 
 
+def missing_words(dialect: Dialect, *, among_numbers: bool = False) -> list[str]:
+    """In lower case."""
+    usual = _MISSING + _MISSING_NUMBER if among_numbers else _MISSING
+    return ["", *(usual if dialect.missing is None else map(str.lower, dialect.missing))]
+
+
 @dataclass(frozen=True)
 class Table:
     """`cells` is indexed by row number in the file. `notes` says what reading passed over.
@@ -48,10 +54,8 @@ class Table:
         return replace(self, cells=self.cells[kept])
 
     def missing(self, column: str, *, among_numbers: bool = False) -> Mask:
-        usual = _MISSING + _MISSING_NUMBER if among_numbers else _MISSING
-        given = self.dialect.missing
-        spellings = usual if given is None else [each.lower() for each in given]
-        return self.cells[column].str.lower().isin(["", *spellings]).to_numpy(bool)
+        words = missing_words(self.dialect, among_numbers=among_numbers)
+        return self.cells[column].str.lower().isin(words).to_numpy(bool)
 
     def names(self, column: str) -> np.ndarray:
         """A column of ids or task names, none of which may be empty."""

@@ -31,6 +31,10 @@ def test_numbers_are_categories_on_request(load):
     assert data.X["zip"].tolist() == ["010", "10", "5more"]
 
 
+def test_an_accent_counts_the_same_however_it_is_encoded(load):
+    assert load(table(c="\xe9 e\u0301 \xe9", y="1 2 3")).X["c"].tolist() == ["\xe9"] * 3
+
+
 def test_units(load):
     data = load(
         table(x="$1,200.5 -$3 ? 4% 5KG", y="1 2 3 4 5"), units=["$", "%", "kg"], thousands=","
@@ -124,6 +128,7 @@ def test_a_test_file_shares_the_classes_and_levels(load, write):
         ("1,5 2.500 3", {"decimal": ","}, "row 3 holds '2.500'.*data.thousands"),
         ("1,5 2,500 3", {"thousands": ","}, "row 2 holds '1,5'"),
         ("a A a", {}, "row 3 holds 'A'.*data.ignore_case"),
+        ("a a. a", {}, "row 3 holds 'a.'.*full stop"),
         ("2024-01-31 2024-02-01 ?", {}, "holds dates.*data.time"),
         ("1/2/2024 2/2/2024 3/2/2024", {"time": "x"}, "row 2.*data.time_format"),
         ("1 ? 3", {"time": "x"}, "row 3.*every row a time"),
