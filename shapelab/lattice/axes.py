@@ -6,25 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shapelab.core.cells import as_levels
 from shapelab.core.columns import Feature
 from shapelab.core.compiled import Floats, Ints, kernel
 from shapelab.lattice.shapes import Piece, parse_shape
 
 Column = Floats | pd.Categorical
 """Numbers, or levels as text. Either may hold blanks."""
-
-
-def level_name(level: Any) -> str:
-    """Levels are matched as text, so 1, "1" and the 1.0 that a blank turns them into are one."""
-    if isinstance(level, float | np.floating) and float(level).is_integer():
-        return str(int(level))
-    return str(level)
-
-
-def as_levels(cells: Any) -> pd.Categorical:
-    codes, found = pd.factorize(pd.Series(cells))
-    merged, names = pd.factorize(np.array([level_name(level) for level in found], dtype=object))
-    return pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(names, dtype=object))
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,11 +14,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
+from shapelab.core.cells import row_weights
 from shapelab.core.columns import Feature, restore_feature_labels
 from shapelab.core.compiled import Floats, Mask
 from shapelab.core.model_file import FilePath, StoredLabels, write_model
 from shapelab.lattice.fitting import fit_score
-from shapelab.lattice.labels import row_weights, target_array
+from shapelab.lattice.labels import target_array
 from shapelab.lattice.rows import Columns, Rows, observation_counts, read_columns
 from shapelab.lattice.settings import LatticeSettings
 from shapelab.lattice.stored import StoredLattice, StoredScore, stored_parameters

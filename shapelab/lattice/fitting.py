@@ -28,7 +28,9 @@ from shapelab.lattice.training import Training
 PAPER_KNOTS = 11
 # Wide tables get fewer knots, since a Newton step costs the cube of their total.
 _KNOT_BUDGET = 1000
-KN = [1.5, 48, 0.5, 9]
+# Knots grow with the cube root of the rows, by these factors and within these limits.
+_TERM_GROWTH, _TERM_KNOTS = 4.0, (5, 64)
+_PAIR_GROWTH, _PAIR_KNOTS, _TRIPLE_KNOTS = 0.5, (6, 9), 5
 
 
 def fit_score(training: Training, earlier: FittedScore | None = None) -> FittedScore:
@@ -110,8 +112,8 @@ def _plan_axes(training: Training, declared: Declared) -> list[Axis]:
     elif settings.alpha != AUTO or training.pegasos:
         place = partial(quantile_knots, n_knots=PAPER_KNOTS)
     else:
-        wanted = min(KN[0] * training.n_observations ** (1 / 3), _KNOT_BUDGET / len(columns))
-        place = partial(spread_knots, n_knots=int(np.clip(round(wanted), 5, KN[1])))
+        wanted = min(_TERM_GROWTH * training.n_observations ** (1 / 3), _KNOT_BUDGET / len(columns))
+        place = partial(spread_knots, n_knots=int(np.clip(round(wanted), *_TERM_KNOTS)))
     return [
         plan_axis(name, columns[name], training.weights, own, settings.default_shape, place)
         for name, own in declared.features.items()
@@ -119,7 +121,8 @@ def _plan_axes(training: Training, declared: Declared) -> list[Axis]:
 
 
 def _lattice_knots(training: Training, n_axes: int) -> int:
-    return int(np.clip(KN[2] * training.n_observations ** (1 / 3), 6, KN[3])) if n_axes == 2 else 5
+    wanted = _PAIR_GROWTH * training.n_observations ** (1 / 3)
+    return int(np.clip(wanted, *_PAIR_KNOTS)) if n_axes == 2 else _TRIPLE_KNOTS
 
 
 def _plan_lattices(

@@ -13,23 +13,6 @@ from shapelab.core.errors import InputError, listing, suggestion
 from shapelab.lattice.settings import MAX_CLASSES
 
 
-def row_weights(sample_weight: Any, n_samples: int) -> Floats:
-    if sample_weight is None:
-        return np.ones(n_samples)
-    weights = np.array(sample_weight, dtype=np.float64)
-    if weights.shape != (n_samples,):
-        raise InputError(
-            f"sample_weight has shape {weights.shape}; give {n_samples} weights, one per row"
-        )
-    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
-        raise InputError(
-            f"sample_weight[{bad[0]}] is {weights[bad[0]]}; use finite weights of 0 or more"
-        )
-    if not weights.any():
-        raise InputError("every sample_weight is zero; give some rows a positive weight")
-    return weights
-
-
 def target_array(y: Any, n_samples: int) -> np.ndarray:
     if y is None:
         raise InputError("a lattice model requires y to be passed, but the target y is None")

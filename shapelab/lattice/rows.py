@@ -9,10 +9,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
+from shapelab.core.cells import as_levels
 from shapelab.core.columns import Feature, feature_labels, feature_matrix, match_columns
 from shapelab.core.compiled import Floats, Mask
 from shapelab.core.errors import InputError, listing
-from shapelab.lattice.axes import Column, as_levels
+from shapelab.lattice.axes import Column
 
 Columns = dict[Feature, Column]
 Split = tuple[Mask, Mask]

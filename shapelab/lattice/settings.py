@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
+from shapelab.core.cells import level_name
 from shapelab.core.columns import Feature
 from shapelab.core.errors import InputError
 from shapelab.core.validation import Checked, auto_or
-from shapelab.lattice.axes import level_name
 from shapelab.lattice.shapes import AUTO, shape_name
 
 # The solver holds a few square matrices of this order, 800 MB each at the limit.

@@ -38,7 +38,8 @@ def calibrated(
         np.bincount(groups, weights * side, n_thresholds) for side in (positive, ~positive)
     )
     labels = np.where(positive, ((n_high + 1) / (n_high + 2))[groups], (1 / (n_low + 2))[groups])
-    design = np.column_stack([margins - margins.mean(), np.eye(n_thresholds)[groups]])
+    middle = np.average(margins, weights=weights)
+    design = np.column_stack([margins - middle, np.eye(n_thresholds)[groups]])
     # The faint ridge settles the slope of a constant score.
     platt = LogisticRegression(C=1e4, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
     platt.fit(
@@ -46,7 +47,7 @@ def calibrated(
         np.repeat([1, 0], len(rows)),
         np.concatenate([weights * labels, weights * (1 - labels)]),
     )
-    slope, shifts = platt.coef_[0, 0], platt.coef_[0, 1:] - platt.coef_[0, 0] * margins.mean()
+    slope, shifts = platt.coef_[0, 0], platt.coef_[0, 1:] - platt.coef_[0, 0] * middle
     if slope < _LEAST_SLOPE:
         slope, shifts = _LEAST_SLOPE, logit((n_high + 1) / (n_high + n_low + 2))
     thresholds = np.maximum.accumulate(slope * score.thresholds - shifts)

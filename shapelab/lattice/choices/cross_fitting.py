@@ -16,7 +16,7 @@ from shapelab.lattice.shapes import AUTO
 from shapelab.lattice.solvers.problem import Problem, Solution, Strengths
 from shapelab.lattice.training import Training
 
-STEP = [3.0]
+_STEP = 3.0
 _MOST_STEPS = 8
 # Pegasos needs on the order of 1 / alpha steps.
 _LEAST_PEGASOS_ALPHA = 1e-3
@@ -90,7 +90,7 @@ class CrossFit:
         chosen = self.problem.strengths
         for direction in (1, -1):
             for step in range(1, _MOST_STEPS + 1):
-                strengths = self._scaled(STEP[0] ** (direction * step))
+                strengths = self._scaled(_STEP ** (direction * step))
                 if self.training.pegasos and strengths.alphas[0] < _LEAST_PEGASOS_ALPHA:
                     break
                 point = self._evaluate(strengths, best.solutions)

@@ -20,12 +20,12 @@ from shapelab.lattice.solvers.limited_qp import factorise
 from shapelab.lattice.solvers.problem import Problem, Solution, Strengths
 from shapelab.lattice.training import Training
 
-ROUNDS = [6]
+_ROUNDS = 6
 # Precisions of the priors on a standardised or logit scale: alpha's first, then smoothing's.
 _FIRST_GUESS = np.array([[1.0], [1e-2]])
 _LEAST, _GREATEST = np.array([[1e-3], [1e-9]]), np.array([[1e6], [1e3]])
 # Each term is drawn towards the typical term as if by this many degrees of freedom.
-POOLING = [0.3]
+_POOLING = 0.5
 _LEAST_DISPERSION = 1e-6
 _PEGASOS_ALPHA = 0.01
 
@@ -62,7 +62,7 @@ class Pilot:
 
         problem = replace(problem, loss=training.goal.pilot, strengths=strengths)
         pilot = cls(training, problem, training.explore(problem, start))
-        for _ in range(ROUNDS[0] if learns else 2 * training.goal.needs_spread):
+        for _ in range(_ROUNDS if learns else 2 * training.goal.needs_spread):
             pilot = pilot._improved(learns)
         return pilot
 
@@ -115,6 +115,6 @@ class Pilot:
         own = np.clip(won / np.maximum(sizes, 1e-300), _LEAST, _GREATEST)
         say = np.minimum(won, 1) + 1e-12
         typical = np.exp(np.average(np.log(own), axis=1, weights=say, keepdims=True))
-        pooled = (won + POOLING[0]) / (sizes + POOLING[0] / typical)
+        pooled = (won + _POOLING) / (sizes + _POOLING / typical)
         found = Strengths(*unit * np.clip(pooled, _LEAST, _GREATEST))
         return Strengths.given(self.training.settings, layout, found)

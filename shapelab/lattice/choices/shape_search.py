@@ -30,7 +30,7 @@ _TIERS = (
     ("free",),
 )
 _TEST_KNOTS = 13
-LEVEL = [1e-3, 1e-3]
+_SIGNIFICANCE, _ALLOWANCE = 1e-3, 1e-3
 # The free fit is all but unpenalised, since a penalty would lend it a shape of its own.
 _TEST_PRECISION = 0.02
 _TURNS_REFITTED = 4
@@ -144,12 +144,12 @@ class _FreeFit:
             for tier in _TIERS
         ]
         # Straight segments overshoot a sharp bend, which very clean data would hold against it.
-        allowance = LEVEL[1] * float(self.estimate @ self.precision @ self.estimate)
+        allowance = _ALLOWANCE * float(self.estimate @ self.precision @ self.estimate)
         for at, tier in enumerate(tiers):
             looser = [other for later in tiers[at + 1 :] for other in later]
             for candidate in tier:
                 freedom = np.maximum([candidate.freedom - other.freedom for other in looser], 1)
                 gains = np.array([candidate.misfit - other.misfit for other in looser])
-                if (gains <= chi2.isf(LEVEL[0], freedom) + allowance).all():
+                if (gains <= chi2.isf(_SIGNIFICANCE, freedom) + allowance).all():
                     return candidate.shape
         return "free"

@@ -1,0 +1,1 @@
+"""Times shapelab and its peers in one run. See docs/speed.md."""
