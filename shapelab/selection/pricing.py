@@ -15,9 +15,10 @@ from shapelab.selection.responses import ClassResponse, Response
 _CLIP = 4.0
 # Past an R2 of 0.9999, what is left is mostly the trees' own steps.
 _LEAST_VARIANCE = 1e-4
-# The residuals' distribution changes as they shrink, so it is measured again at this share.
-_STALE_SHARE = 1 / 3
-_MOST_GAINS, _FEWEST_SHUFFLES, _MOST_SHUFFLES = 4000, 4, 200
+# Chance gains grow with the residuals' tails, so they are measured again once the kurtosis has
+# changed by this factor.
+_STALE_FACTOR = 1.5
+_MOST_GAINS, _FEWEST_SHUFFLES, _MOST_SHUFFLES = 4000, 4, 120
 _TAIL = 40
 
 
@@ -72,9 +73,16 @@ class Chance:
     def remembered(
         self, key: object, residuals: Residuals, measure: Callable[[], Floats]
     ) -> Floats:
-        """The last measurement under `key`, unless the residuals have shrunk too far since."""
-        if residuals.variance < _STALE_SHARE * self._measured.get(key, (math.inf,))[0]:
-            self._measured[key] = residuals.variance, measure()
+        """The last measurement under `key`, unless the residuals have changed shape since."""
+        squares, response = residuals.squares, self.prepared.responses[self.task]
+        spread = max(squares.sum(), _LEAST_VARIANCE * response.total)
+        kurtosis = max(np.sum(squares * squares / response.weights) * response.total / spread**2, 1)
+        if (
+            not 1 / _STALE_FACTOR
+            < kurtosis / self._measured.get(key, (math.inf,))[0]
+            < _STALE_FACTOR
+        ):
+            self._measured[key] = kurtosis, measure()
         return self._measured[key][1]
 
     def shuffles(self, residuals: Residuals, gains_each: int, risk: float) -> Iterator[Floats]:

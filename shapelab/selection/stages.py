@@ -13,13 +13,16 @@ from shapelab.selection.preparation import PreparedTasks
 from shapelab.selection.pricing import Chance, Residuals, round_residuals
 from shapelab.selection.responses import Response
 from shapelab.selection.settings import BoUTSSettings
-from shapelab.selection.splitting import Opening, Tree
+from shapelab.selection.splitting import LEAST_GAIN, Opening, Tree
+from shapelab.selection.substitutes import correlations
 
 # Under "auto", the chance that a task's search admits any unrelated feature, summed over the tasks.
 _RISK = 0.04
 # In the first stage only one task guards against the whole search, as that is enough to keep out a
-# feature that matters nowhere. The others need only confirm the feature, each at this risk.
+# feature that matters nowhere. The others need only confirm the feature, at a risk of one over
+# their rows, up to this. Every node tests it again, and a larger task can afford the stricter test.
 _CONFIRMING_RISK = 0.02
+_RESEMBLANCE = 0.4
 
 
 @dataclass(frozen=True)
@@ -61,28 +64,52 @@ class Stage:
 def run_stage(
     prepared: PreparedTasks, responses: list[Response], plan: Plan, settings: BoUTSSettings
 ) -> Stage:
-    """Boost the `responses` of the plan's tasks.
-
-    The first features to enter are not the best, as some enter low in an early tree. So a stage
-    that overruns its budget is run again on the features that gained most.
-    """
+    """Boost the `responses` of the plan's tasks."""
     if plan.budget == 0:
         plan = replace(plan, allowed=np.zeros_like(plan.allowed))
     stage = _Rounds(prepared, plan, settings).run(responses)
+    if None in plan.penalties and (doubtful := _overshadowed(prepared, plan, stage)):
+        # A feature may enter just before a better one that it resembles. It must pay once more,
+        # with that one free.
+        allowed, again = _mask(plan, stage.used), _mask(plan, doubtful)
+        plan_again = replace(plan, allowed=allowed, costs=plan.costs * again)
+        stage = _Rounds(prepared, plan_again, settings, n_searched=plan.allowed.sum()).run(
+            responses
+        )
     entered = stage.used[len(plan.free) :]
     if plan.budget is None or len(entered) <= plan.budget:
         return stage
-    shares = stage.gains(len(plan.costs)) / [response.total for response in responses]
-    with np.errstate(divide="ignore"):
-        worth = shares[entered].mean(axis=1) / plan.costs[entered]
-    kept = np.array(entered)[np.argsort(-worth, kind="stable")[: plan.budget]]
-    allowed = np.isin(np.arange(len(plan.costs)), kept)
+    # The first features to enter are not the best, as some enter low in an early tree.
+    allowed = _mask(plan, _by_worth(plan, stage)[: plan.budget])
     plan = replace(plan, allowed=allowed, costs=np.zeros_like(plan.costs))
     return _Rounds(prepared, plan, settings).run(responses)
 
 
+def _by_worth(plan: Plan, stage: Stage) -> list[int]:
+    """The features that entered, by their mean share of the tasks' gains for their cost."""
+    entered = stage.used[len(plan.free) :]
+    shares = stage.gains(len(plan.costs)) / [response.total for response in stage.responses]
+    worth = shares[entered].mean(axis=1) / np.maximum(plan.costs[entered], LEAST_GAIN)
+    return [entered[at] for at in np.argsort(-worth, kind="stable")]
+
+
+def _overshadowed(prepared: PreparedTasks, plan: Plan, stage: Stage) -> list[int]:
+    """The features that resemble one which entered later and gained more."""
+    if len(ordered := _by_worth(plan, stage)) < 2:
+        return []
+    entry = np.array([stage.used.index(at) for at in ordered])
+    alike = correlations(prepared, plan.tasks[-1], ordered, ordered) > _RESEMBLANCE
+    return np.compress(np.tril(alike & (entry[:, None] < entry)).any(axis=1), ordered).tolist()
+
+
+def _mask(plan: Plan, features: list[int]) -> Mask:
+    return np.isin(np.arange(len(plan.costs)), features)
+
+
 class _Rounds:
-    def __init__(self, prepared: PreparedTasks, plan: Plan, settings: BoUTSSettings) -> None:
+    def __init__(
+        self, prepared: PreparedTasks, plan: Plan, settings: BoUTSSettings, n_searched: int = 1
+    ) -> None:
         self.plan, self.settings, self.binned = plan, settings, prepared.binned
         responses = [prepared.responses[task] for task in plan.tasks]
         min_leaf = [response.leaf_weight(settings.min_samples_leaf) for response in responses]
@@ -103,10 +130,13 @@ class _Rounds:
         ]
         self.n_outputs = [len(response.means) for response in responses]
         searches = len(prepared.tasks) * (1 + plan.look_ahead)
-        self.risks = [_CONFIRMING_RISK / n_outputs for n_outputs in self.n_outputs]
+        self.risks = np.zeros(len(plan.tasks))
         if automatic := [at for at, penalty in enumerate(plan.penalties) if penalty is None]:
-            tests = searches * self.n_outputs[automatic[-1]] * max(len(self.candidates), 1)
-            self.risks[automatic[-1]] = _RISK / tests
+            sizes = np.array([len(prepared.observations[task].rows) for task in plan.tasks])
+            self.risks = np.minimum(1 / sizes, _CONFIRMING_RISK)
+            guard, share = automatic[-1], _RISK / (searches * max(len(self.candidates), n_searched))
+            self.risks[guard] = min(self.risks[guard], share)
+            self.risks /= self.n_outputs
         for at, (task, penalty) in enumerate(zip(plan.tasks, plan.penalties, strict=True)):
             grower.work.pairs[prepared.binned.rows(task), 1] = responses[at].weights
             grower.search.prices[at] = (penalty or 0.0) * plan.costs

@@ -19,9 +19,10 @@ Substitutes = dict[int, dict[int, float]]
 def near_substitutes(prepared: PreparedTasks, selected: list[list[int]]) -> Substitutes:
     """A substitute must correlate with the feature in every task that selects the feature."""
     least: dict[int, Floats] = {}
+    everything = list(range(len(prepared.features)))
     for task, own in enumerate(selected):
         if own:
-            for at, row in zip(own, correlations(prepared, task, own), strict=True):
+            for at, row in zip(own, correlations(prepared, task, own, everything), strict=True):
                 least[at] = np.minimum(least.get(at, row), row)
     ranking, found = prepared.ranking, {}
     for at, row in least.items():
@@ -41,7 +42,7 @@ def feature_clusters(prepared: PreparedTasks) -> Ints:
         return np.zeros(1, dtype=np.int64)
     total, varies = np.zeros((len(ranking), len(ranking))), prepared.binned.n_bins[:, ranking] > 1
     for task in range(len(prepared.tasks)):
-        total += correlations(prepared, task, ranking.tolist())[:, ranking]
+        total += correlations(prepared, task, ranking.tolist(), ranking.tolist())
     distances = 1 - total / np.maximum(varies.T.astype(float) @ varies, 1)
     tree = linkage(squareform(np.maximum(distances, 0), checks=False), "average")
     labels = np.empty(len(ranking), dtype=np.int64)
@@ -49,22 +50,23 @@ def feature_clusters(prepared: PreparedTasks) -> Ints:
     return labels
 
 
-def correlations(prepared: PreparedTasks, task: int, features: list[int]) -> Floats:
-    """The absolute Spearman correlations of some features with all, from their bins in one task.
+def correlations(prepared: PreparedTasks, task: int, some: list[int], among: list[int]) -> Floats:
+    """The absolute Spearman correlations of `some` of the features `among` with all of those.
 
-    A blank has the middle rank, and levels are ranked by their mean target.
+    They come from one task's bins. A blank has the middle rank, and levels are ranked by their
+    mean target.
     """
     binned, observations = prepared.binned, prepared.observations[task]
     rows = observations.rows[:_MOST_ROWS]
     weights = np.bincount(observations.of_row, prepared.responses[task].weights)[:_MOST_ROWS]
-    codes = binned.codes.take(binned.starts[task] + rows, axis=1)
+    codes = np.array([binned.codes[at, binned.rows(task)].take(rows) for at in among])
     products = weights * prepared.responses[task].residuals(0)[rows]
-    for at in np.flatnonzero(binned.categorical):
+    for at in np.flatnonzero(binned.categorical[among]):
         sums, sizes = (np.bincount(codes[at], each, BLANK + 1) for each in (products, weights))
         order = np.argsort(sums[:BLANK] / np.maximum(sizes[:BLANK], weights.min()), kind="stable")
         codes[at] = np.append(np.argsort(order), BLANK)[codes[at]]
     ranks = _unit_ranks(codes, weights)
-    return np.abs(ranks[features] @ ranks.T).round(4)
+    return np.abs(ranks[[among.index(at) for at in some]] @ ranks.T).round(4)
 
 
 @kernel
