@@ -5,7 +5,7 @@ Everything here takes arrays, because LightGBM rejects some characters in featur
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from lightgbm import Booster, Dataset, record_evaluation, train
@@ -17,6 +17,12 @@ Predict = Callable[[Floats], Floats]
 
 DEFAULT_ROUNDS = 100
 DEFAULT_LEAVES = 31
+
+
+class Validation(NamedTuple):
+    X: Floats
+    y: Floats
+    weights: Floats | None = None
 
 
 def default_leaf_size(n_rows: int) -> int:
@@ -41,15 +47,16 @@ def train_regressor(
     y: Floats,
     seed: int,
     rounds: int = DEFAULT_ROUNDS,
-    validation: tuple[Floats, Floats] | None = None,
+    validation: Validation | None = None,
+    weights: Floats | None = None,
     **chosen: int,
 ) -> tuple[Booster, list[float]]:
     """The model, and the mean squared error on the validation rows, if any, after each round."""
     parameters = _parameters(len(y), seed, objective="regression", **chosen)
-    training = Dataset(with_blanks(X), y)
+    training = Dataset(with_blanks(X), y, weight=weights)
     if validation is None:
         return train(parameters, training, rounds), []
-    held_out = training.create_valid(with_blanks(validation[0]), validation[1])
+    held_out = training.create_valid(with_blanks(validation.X), validation.y, validation.weights)
     history: dict[str, Any] = {}
     booster = train(
         parameters, training, rounds, [held_out], ["held"], callbacks=[record_evaluation(history)]

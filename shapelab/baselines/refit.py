@@ -1,7 +1,7 @@
 """The regressors that measure how much a set of features can predict.
 
-Each takes `(X, y, seed)` and returns its prediction function. With no feature that varies, it
-predicts the mean.
+Each takes `(X, y, seed)` and perhaps row weights, and returns its prediction function. With no
+feature that varies, it predicts the mean.
 """
 
 import math
@@ -23,10 +23,12 @@ from shapelab.baselines.boosters import (
     DEFAULT_LEAVES,
     DEFAULT_ROUNDS,
     Predict,
+    Validation,
     default_leaf_size,
     predictor,
     train_regressor,
 )
+from shapelab.baselines.classifiers import fit_weighted
 from shapelab.baselines.gaussian import (
     check_kernel_rows,
     default_gamma,
@@ -36,7 +38,7 @@ from shapelab.baselines.gaussian import (
 from shapelab.baselines.scaling import Ranker, Standardiser, varying
 from shapelab.core.compiled import Floats
 
-Refit = Callable[[Floats, Floats, int], Predict]
+Refit = Callable[..., Predict]
 
 _MAX_TUNED_ROUNDS = 300
 _MAX_SPLIT_CANDIDATES = 50
@@ -44,13 +46,18 @@ _BATCH_SIZE = 200
 _LEAST_NETWORK_STEPS = 2000
 
 
-def _units(y: Floats) -> tuple[float, float]:
+def _units(y: Floats, weights: Floats | None) -> tuple[float, float]:
     """The target's mean and scale.
 
     Default penalties and step sizes assume a standardised target, and LightGBM's single precision
     would lose a small spread on a large mean.
     """
-    return float(y.mean()), float(y.std()) or 1.0
+    return float(np.average(y, weights=weights)), float(y.std()) or 1.0
+
+
+def _relative(weights: Floats | None) -> Floats | None:
+    """With a mean of 1, the weights' unit does not act as a penalty."""
+    return None if weights is None else weights / weights.mean()
 
 
 def _learnable(X: Floats) -> bool:
@@ -73,65 +80,65 @@ def _refit(fit: Refit) -> Refit:
     """Run `fit` on one thread and a standardised target, if there is anything to learn from."""
 
     @wraps(fit)
-    def guarded(X: Floats, y: Floats, seed: int) -> Predict:
-        X, (mean, scale) = np.asarray(X, dtype=np.float64), _units(y)
+    def guarded(X: Floats, y: Floats, seed: int, weights: Floats | None = None) -> Predict:
+        X, (mean, scale) = np.asarray(X, dtype=np.float64), _units(y, weights)
         if not _learnable(X):
             return lambda rows: np.full(len(rows), mean)
         with threadpool_limits(1):
-            return _in_units(fit(X, (y - mean) / scale, seed), mean, scale)
+            return _in_units(fit(X, (y - mean) / scale, seed, _relative(weights)), mean, scale)
 
     return guarded
 
 
 @_refit
-def fit_lightgbm(X: Floats, y: Floats, seed: int) -> Predict:
+def fit_lightgbm(X: Floats, y: Floats, seed: int, weights: Floats | None) -> Predict:
     """LightGBM with its defaults, but with smaller leaves on a small task."""
-    return predictor(train_regressor(X, y, seed)[0])
+    return predictor(train_regressor(X, y, seed, weights=weights)[0])
 
 
 @_refit
-def fit_ridge(X: Floats, y: Floats, seed: int) -> Predict:
-    return make_pipeline(Standardiser(), Ridge()).fit(X, y).predict
+def fit_ridge(X: Floats, y: Floats, seed: int, weights: Floats | None) -> Predict:
+    return fit_weighted(make_pipeline(Standardiser(), Ridge()), X, y, weights).predict
 
 
 @_refit
-def fit_kernel_ridge(X: Floats, y: Floats, seed: int) -> Predict:
+def fit_kernel_ridge(X: Floats, y: Floats, seed: int, weights: Floats | None) -> Predict:
     """A Gaussian kernel and a penalty of 1, solved in place to hold one kernel matrix only."""
     check_kernel_rows(len(X), "kernel_ridge", "use fewer rows or another refit")
     scaler = Standardiser().fit(X)
     centres, gamma = scaler.transform(X), default_gamma(X)
     system = gaussian_kernel(centres, centres, gamma)
-    system[np.diag_indices(len(X))] += 1.0
+    system[np.diag_indices(len(X))] += 1.0 if weights is None else 1 / weights
     # The transpose is the same matrix, in the memory order that LAPACK can overwrite.
     factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
-    weights = cho_solve(factor, y, check_finite=False)
-    return lambda rows: kernel_sum(scaler.transform(rows), centres, weights, gamma)
+    duals = cho_solve(factor, y, check_finite=False)
+    return lambda rows: kernel_sum(scaler.transform(rows), centres, duals, gamma)
 
 
 @_refit
-def fit_nearest_neighbours(X: Floats, y: Floats, seed: int) -> Predict:
-    """Five neighbours, or fewer on a task so small that five would be much of it."""
+def fit_nearest_neighbours(X: Floats, y: Floats, seed: int, weights: Floats | None) -> Predict:
+    """Five neighbours, or fewer on a task so small that five would be much of it. No weights."""
     model = KNeighborsRegressor(n_neighbors=int(np.clip(len(y) // 4, 1, 5)))
     return make_pipeline(Standardiser(), model).fit(X, y).predict
 
 
 @_refit
-def fit_random_forest(X: Floats, y: Floats, seed: int) -> Predict:
+def fit_random_forest(X: Floats, y: Floats, seed: int, weights: Floats | None) -> Predict:
     """The default forest, with a cap on each split's candidates to keep wide tables quick."""
     candidates = min(X.shape[1], _MAX_SPLIT_CANDIDATES)
     model = RandomForestRegressor(max_features=candidates, random_state=seed)
-    return make_pipeline(Ranker(), model).fit(X, y).predict
+    return fit_weighted(make_pipeline(Ranker(), model), X, y, weights).predict
 
 
 @_refit
-def fit_neural_network(X: Floats, y: Floats, seed: int) -> Predict:
+def fit_neural_network(X: Floats, y: Floats, seed: int, weights: Floats | None) -> Predict:
     """The default network. A small task gets more epochs, as each of its epochs has few steps."""
     epochs = max(200, _LEAST_NETWORK_STEPS // math.ceil(len(y) / _BATCH_SIZE))
     model = MLPRegressor(batch_size=min(_BATCH_SIZE, len(y)), max_iter=epochs, random_state=seed)
     with warnings.catch_warnings():
         # The epochs are a budget that limits overfitting, so using them all is no failure.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return make_pipeline(Standardiser(), model).fit(X, y).predict
+        return fit_weighted(make_pipeline(Standardiser(), model), X, y, weights).predict
 
 
 REFITS: dict[str, Refit] = {
@@ -145,7 +152,7 @@ REFITS: dict[str, Refit] = {
 
 
 def tune_lightgbm(
-    X: Floats, y: Floats, X_validation: Floats, y_validation: Floats, seed: int
+    X: Floats, y: Floats, validation: Validation, seed: int, weights: Floats | None = None
 ) -> tuple[Predict, dict[str, int]]:
     """The training rows' model with the least squared error on the validation rows.
 
@@ -157,11 +164,14 @@ def tune_lightgbm(
         {"num_leaves": num_leaves, "min_data_in_leaf": size}
         for num_leaves, size in [(DEFAULT_LEAVES, leaf), (7, leaf), (15, max(leaf // 4, 1))]
     ]
-    if not (_learnable(X) and len(y_validation)):
-        return fit_lightgbm(X, y, seed), grid[0] | {"rounds": DEFAULT_ROUNDS}
-    mean, scale = _units(y)
-    target, validation = (y - mean) / scale, (X_validation, (y_validation - mean) / scale)
-    runs = [train_regressor(X, target, seed, _MAX_TUNED_ROUNDS, validation, **own) for own in grid]
+    if not (_learnable(X) and len(validation.y)):
+        return fit_lightgbm(X, y, seed, weights), grid[0] | {"rounds": DEFAULT_ROUNDS}
+    mean, scale = _units(y, weights)
+    target, validation = (y - mean) / scale, validation._replace(y=(validation.y - mean) / scale)
+    runs = [
+        train_regressor(X, target, seed, _MAX_TUNED_ROUNDS, validation, _relative(weights), **own)
+        for own in grid
+    ]
     best = int(np.argmin([min(curve) for _, curve in runs]))
     booster, curve = runs[best]
     rounds = int(np.argmin(curve)) + 1

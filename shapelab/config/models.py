@@ -124,7 +124,7 @@ class BoUTSConfig(BoUTSSettings, ModelConfig):
 
     @property
     def classifies(self) -> bool | None:
-        return False
+        return None
 
     def build(self) -> BoUTS:
         return BoUTS(**self.model_dump(exclude={"kind"}))

@@ -88,10 +88,6 @@ class Config(Checked):
             for section in ("explain", "stability", "recovery", "tsne"):
                 if getattr(self, section):
                     raise ValueError(f"{section}: kind {kind!r} selects no features; remove this")
-        elif data.positive or data.threshold is not None:
-            raise ValueError(
-                f"data: kind {kind!r} fits numeric targets; remove 'positive' and 'threshold'"
-            )
         if self.recovery and not data.simulation:
             raise ValueError("recovery: only a simulation has known features; give data.simulation")
         names = [kind, "lightgbm", "lattice"] if self.model.selects else [kind]

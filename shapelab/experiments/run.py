@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from shapelab.config.loading import ConfigFile
+from shapelab.config.models import BoUTSConfig
 from shapelab.config.studies import CrossValidation
 from shapelab.config.sweep import grid_points
 from shapelab.core.errors import InputError
@@ -14,6 +15,8 @@ from shapelab.core.run_folder import Command
 from shapelab.experiments.jobs import Runner
 from shapelab.experiments.lattices.checks import check_lattice, resolved
 from shapelab.experiments.lattices.protocol import evaluate_lattice
+from shapelab.experiments.selectors.inputs import with_declared_classes
+from shapelab.experiments.selectors.methods import check_rivals
 from shapelab.experiments.selectors.protocol import evaluate_selector
 from shapelab.experiments.store import describe_run, prepare_folder, store_run
 from shapelab.tables.dataset import Dataset, load_dataset
@@ -31,7 +34,10 @@ def load_data(
             source.path.parent,
             classify=model.classifies,
             finite=model.kind == "lattice",
-            categorical=getattr(lattice, "categories", None) or (),
+            categorical=[
+                *(getattr(lattice, "categories", None) or ()),
+                *(getattr(model, "categorical_features", None) or ()),
+            ],
             class_order=getattr(lattice, "class_order", None),
             seed=config.seed,
             n_jobs=n_jobs,
@@ -39,6 +45,9 @@ def load_data(
         )
         for point in [{}, *grid_points(config.sweep or {})]:
             model.at(point).check_features(list(data.X))
+        if isinstance(model, BoUTSConfig):
+            data = with_declared_classes(model, data)
+            check_rivals(config.baselines, data)
         check_lattice(config, data)
     except InputError as error:
         raise InputError(f"{source.path}: {error}") from None

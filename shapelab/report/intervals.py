@@ -43,8 +43,8 @@ def group_bootstrap(
     groups are drawn, and each draw serves both models.
     """
     both = first.merge(second[["row", "prediction", "error"]], on="row", suffixes=("", "_2"))
-    target = both["target"]
-    centred = target - target.mean()
+    target, weights = both["target"], both["weight"]
+    centred = target - np.average(target, weights=weights)
     parts = {
         "rows": 1.0,
         "sum": centred,
@@ -52,7 +52,8 @@ def group_bootstrap(
         "gain": (target - both["prediction_2"]) ** 2 - (target - both["prediction"]) ** 2,
         "error": both["error"].abs() - both["error_2"].abs(),
     }
-    by_group = pd.DataFrame(parts).groupby(both["group"], sort=False).sum().to_numpy()
+    weighted = pd.DataFrame(parts).mul(weights, axis=0)
+    by_group = weighted.groupby(both["group"], sort=False).sum().to_numpy()
     n, rng = len(by_group), np.random.default_rng(seed)
     counts = (np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(N_RESAMPLES))
     totals = [by_group.sum(axis=0), *(drawn @ by_group for drawn in counts if n > 1)]

@@ -44,7 +44,7 @@ _COLUMNS = {
     "features": ("task feature role", "order", "gain_share"),
     "unusable_features": ("task feature reason", "", ""),
     "models": ("model task selector refit feature_set", "n_features", "n_universal"),
-    "predictions": ("model task group", "row target prediction", "error"),
+    "predictions": ("model task group", "row weight target prediction", "error"),
     "target_correlations": ("first second", "n_shared", "spearman"),
     "feature_correlations": ("first second", "", "correlation"),
     "clusters": ("feature role", "cluster", ""),
@@ -196,8 +196,6 @@ def open_run(folder: Path) -> Run:
     for name, columns in (_COLUMNS | {"path": settings.path_columns}).items():
         file = folder / f"{name}.csv"
         table = _read(file) if file.name in record.files or name == "scores" else pd.DataFrame()
-        if name == "timings" and "seconds" in table and "selector" not in table:
-            table["selector"] = ""  # Runs without baselines have been stored without it.
         tables[name] = _checked(table, file, *(group.split() for group in columns))
     if tables["scores"].empty:
         raise _damaged(folder / "scores.csv", "it has no rows")

@@ -4,7 +4,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import r2_score
 from sklearn.preprocessing import scale
 
-from shapelab.baselines.boosters import train_regressor
+from shapelab.baselines.boosters import Validation, train_regressor
 from shapelab.baselines.refit import REFITS, fit_lightgbm, tune_lightgbm
 from shapelab.baselines.scaling import Ranker, Standardiser
 from shapelab.core.errors import InputError
@@ -63,7 +63,7 @@ def test_ranks_keep_small_values_apart_beside_a_huge_one():
 @pytest.mark.parametrize("noise", [0, 2])
 def test_tuning_beats_the_default_on_the_validation_rows(noise):
     y = 50 + 10 * (Y + noise * NOISE)
-    predict, chosen = tune_lightgbm(X[:200], y[:200], X[200:], y[200:], 0)
+    predict, chosen = tune_lightgbm(X[:200], y[:200], Validation(X[200:], y[200:]), 0)
     default = fit_lightgbm(X[:200], y[:200], 0)
     assert r2_score(y[200:], predict(X[200:])) > r2_score(y[200:], default(X[200:]))
     rounds = chosen.pop("rounds")
@@ -74,6 +74,13 @@ def test_tuning_beats_the_default_on_the_validation_rows(noise):
 @pytest.mark.parametrize(("n_columns", "n_validation"), [(0, 50), (3, 0)])
 def test_with_nothing_to_choose_by_tuning_gives_the_default(n_columns, n_validation):
     rows = X[:, :n_columns]
-    predict, chosen = tune_lightgbm(rows, Y, rows[:n_validation], Y[:n_validation], 0)
+    predict, chosen = tune_lightgbm(rows, Y, Validation(rows[:n_validation], Y[:n_validation]), 0)
     assert chosen == {"num_leaves": 31, "min_data_in_leaf": 20, "rounds": 100}
     assert (predict(rows) == fit_lightgbm(rows, Y, 0)(rows)).all()
+
+
+@pytest.mark.parametrize("kind", [kind for kind in REFITS if kind != "nearest_neighbours"])
+def test_heavy_rows_decide_a_weighted_refit(kind):
+    x, signs = np.tile(np.linspace(-1, 1, 20), 2), np.repeat([1, -1], 20)
+    predict = REFITS[kind](x[:, None], signs * x, 0, np.where(signs > 0, 50.0, 1.0))
+    assert np.corrcoef(predict(x[:, None]), x)[0, 1] > 0.9

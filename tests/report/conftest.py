@@ -140,10 +140,12 @@ def selector(folder, name="wine", n_tasks=2, n_features=8, only=None, command="t
             error = np.abs(y - guess)
             r2 = 1 - np.mean(error**2) / y.var()
             scores += [(model, task, "test", "r2", r2), (model, task, "test", "nae", error.mean())]
-            predictions += [(model, task, i, i // 2, y[i], guess[i], error[i]) for i in range(30)]
+            predictions += [
+                (model, task, i, i // 2, 1, y[i], guess[i], error[i]) for i in range(30)
+            ]
     tables = {
         "scores": frame(scores, "model task split metric value"),
-        "predictions": frame(predictions, "model task row group target prediction error"),
+        "predictions": frame(predictions, "model task row group weight target prediction error"),
         "models": frame(
             [(m, t, *models[m], 3) for t in tasks for m in models],
             "model task selector refit feature_set n_features n_universal",

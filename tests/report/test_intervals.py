@@ -27,7 +27,7 @@ def test_folds_without_spread_have_no_p_value():
 
 def predictions(y, guess, groups):
     columns = {"group": groups, "target": y, "prediction": guess, "error": np.abs(y - guess) / 2}
-    return pd.DataFrame(columns).rename_axis("row").reset_index()
+    return pd.DataFrame(columns).assign(weight=1.0).rename_axis("row").reset_index()
 
 
 def test_the_bootstrap_matches_scipys_over_whole_groups(monkeypatch):

@@ -100,7 +100,7 @@ def test_the_test_set_changes_no_choice(run, monkeypatch):
         sides = overlap_split(*arguments)
         return sides | {"test": replace(sides["test"], X=-sides["test"].X, y=sides["test"].y ** 2)}
 
-    monkeypatch.setattr(protocol, "overlap_split", spoilt)
+    monkeypatch.setattr(protocol, "holdout_split", spoilt)
     after = run("sweep", grid, out="after")
     assert before["path"]["chosen"].sum() == 2
     for name in ("path", "models", "evaluated_features"):

@@ -6,7 +6,7 @@ from scipy.special import ndtri
 
 from shapelab.core.compiled import Floats
 from shapelab.experiments.lattices.curves import class_names
-from shapelab.experiments.lattices.metrics import Prediction, variance
+from shapelab.experiments.metrics import Prediction, variance
 from shapelab.tables.dataset import Dataset
 
 _BINS = 10

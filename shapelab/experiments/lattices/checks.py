@@ -10,7 +10,7 @@ from shapelab.config.sweep import grid_points
 from shapelab.core.errors import InputError, listing, suggestion
 from shapelab.experiments.lattices.fitting import by_code, declared_axes
 from shapelab.experiments.lattices.folds import as_printed
-from shapelab.experiments.lattices.metrics import count_classes
+from shapelab.experiments.metrics import count_classes
 from shapelab.tables.classes import Classes
 from shapelab.tables.dataset import Dataset
 

@@ -12,7 +12,7 @@ from shapelab.core.compiled import Floats
 from shapelab.core.errors import listing
 from shapelab.experiments.lattices.effects import Effects
 from shapelab.experiments.lattices.fitting import refit_lattice
-from shapelab.experiments.lattices.metrics import by_row, count_classes, predict, sign, variance
+from shapelab.experiments.metrics import by_row, count_classes, predict, sign, variance
 from shapelab.lattice.axes import Axis
 from shapelab.lattice.shapes import AUTO, parse_shape
 from shapelab.lattice.terms import Interaction

@@ -13,7 +13,7 @@ import numpy as np
 
 from shapelab.core.columns import Feature
 from shapelab.core.compiled import Floats
-from shapelab.experiments.lattices.metrics import variance
+from shapelab.experiments.metrics import variance
 from shapelab.lattice.terms import FittedScore, Interaction, Term, evaluate
 from shapelab.tables.dataset import Dataset
 

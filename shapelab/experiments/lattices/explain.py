@@ -25,7 +25,7 @@ from shapelab.experiments.lattices.fitting import (
     fit_lattice,
     with_labels,
 )
-from shapelab.experiments.lattices.metrics import Prediction, count_classes, predict
+from shapelab.experiments.metrics import Prediction, count_classes, predict
 from shapelab.explain.estimator import SelectThenShape, selected_features
 from shapelab.explain.narrowing import Lattice, training_columns, without_infinity
 from shapelab.selection.selector import BoUTS
@@ -44,18 +44,18 @@ class Explanation:
 def explain_selection(
     section: ExplainConfig,
     evaluation: Holdout,
-    evaluated: tuple[BoUTS, dict[str, Dataset]],
+    evaluated: tuple[BoUTS, dict[str, dict[str, Dataset]]],
     final: tuple[BoUTS, Dataset],
     seed: int,
     runner: Runner,
 ) -> Explanation:
-    """`evaluated` is the selector of the training set, with all three sets."""
+    """`evaluated` is the selector of the training set, with each task's three sets."""
     (selector, sides), (final_selector, data) = evaluated, final
     model = SelectThenShape(clone(final_selector), section.build(), task_shapes=section.task_shapes)
     on_training, on_all = model._lattices(selector), model._lattices(final_selector)
     jobs, rows = {}, {}
     for task in data.task_names:
-        own = {name: side.task(task) for name, side in sides.items()}
+        own = dict(sides[task])
         own["train"] = _narrowed(own["train"], selected_features(selector, task))
         rows[task] = _narrowed(data.task(task), selected_features(final_selector, task))
         scoring = partial(_evaluate, on_training[task], own, evaluation.constraint_costs)

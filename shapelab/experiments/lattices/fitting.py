@@ -91,9 +91,9 @@ def with_labels(model: Any, section: LatticeConfig, data: Dataset) -> LatticeEst
     model.set_params(cv=section.cv)
     if data.classes is not None:
         labels = data.classes.labels.tolist()
-        model.classes_ = data.classes.labels
+        model.classes_ = data.classes.labels[model.classes_.astype(int)]
         if isinstance(model.class_weight, dict):
             model.class_weight = {labels[code]: w for code, w in model.class_weight.items()}
         if model.multi_class == "ordinal":
-            model.class_order = labels
+            model.class_order = model.classes_.tolist()
     return model

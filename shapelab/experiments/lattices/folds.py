@@ -19,7 +19,7 @@ from shapelab.experiments.lattices.fitting import (
     fit_lattice,
     fit_lattices,
 )
-from shapelab.experiments.lattices.metrics import Prediction, count_classes, measure, predict
+from shapelab.experiments.metrics import Prediction, count_classes, measure, predict
 from shapelab.lattice.axes import Axis
 from shapelab.lattice.shapes import parse_shape
 from shapelab.tables.dataset import Dataset

@@ -13,7 +13,7 @@ from shapelab.config.sweep import Grid, Point, grid_points
 from shapelab.core.errors import InputError
 from shapelab.experiments.jobs import Job, Runner
 from shapelab.experiments.lattices.folds import score_path
-from shapelab.experiments.lattices.metrics import sign
+from shapelab.experiments.metrics import sign
 from shapelab.experiments.outcome import point_cells
 from shapelab.tables.dataset import Dataset
 from shapelab.tables.splitting import Fold, make_folds

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from shapelab.baselines.selectors import SelectorBaseline
+from shapelab.config.baselines import Baseline
 from shapelab.config.models import BoUTSConfig
 from shapelab.config.sweep import Point
 from shapelab.core.cells import row_weights
@@ -101,6 +102,16 @@ class Bouts:
         )
 
 
+def check_rivals(baselines: list[Baseline], data: Dataset) -> None:
+    names = [each.name for each in baselines if isinstance(each.settings, SelectorBaseline)]
+    for task, classes in data.task_classes.items():
+        if names and len(classes.labels) > 2:
+            raise InputError(
+                f"baselines: {names[0]} takes numbers or two classes, but task {task!r} has "
+                f"{len(classes.labels)}; set data.positive or remove this baseline"
+            )
+
+
 @dataclass(frozen=True)
 class Rival:
     """A baseline selector. It sees two classes as 0 and 1, and a category as its indicators."""
@@ -109,12 +120,6 @@ class Rival:
     baseline: SelectorBaseline
 
     def prepare(self, data: Dataset) -> tuple[Any, Ints]:
-        for task, classes in data.task_classes.items():
-            if len(classes.labels) > 2:
-                raise InputError(
-                    f"baselines: {self.name} takes numbers or two classes, but task {task!r} has "
-                    f"{len(classes.labels)}; set data.positive or remove this baseline"
-                )
         if data.weights is not None:
             warnings.warn(f"{self.name} selects without the rows' weights", stacklevel=1)
         # Tasks are in sorted order, as in the estimator.

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import explained_variance_score, r2_score
 
-from shapelab.baselines.refit import fit_lightgbm
 from shapelab.config.sweep import Point
 from shapelab.experiments.jobs import Job, Runner
+from shapelab.experiments.metrics import explained
 from shapelab.experiments.outcome import point_cells
 from shapelab.experiments.selectors.methods import Choice, Method
+from shapelab.experiments.selectors.refits import refit_task
 from shapelab.tables.dataset import Dataset
 
 _KEPT_SHARE = 0.9
@@ -73,7 +73,8 @@ def trace_paths(
             path.extend()
 
     def validated(path: _Path) -> float:
-        return float(np.mean([q.validation_r2 for q in path.qualities[path.chosen()].values()]))
+        scores = [quality.validation_r2 for quality in path.qualities[path.chosen()].values()]
+        return float(np.nansum(scores))
 
     names = dict.fromkeys(method.name for method in methods)
     best = [max((p for p in paths if p.method.name == name), key=validated) for name in names]
@@ -125,12 +126,11 @@ def _measure(
 
 
 def _quality(train: Dataset, validation: Dataset, features: frozenset[str], seed: int) -> Quality:
-    columns = train.X.columns.isin(features)
-    X, X_validation = (side.X.to_numpy()[:, columns] for side in (train, validation))
-    predict = fit_lightgbm(X, train.y, seed)
+    sides = {"train": train, "validation": validation}
+    found = refit_task("lightgbm", sides, features, False, seed).by_side
     return Quality(
-        round(float(explained_variance_score(train.y, predict(X))), 12),
-        float(r2_score(validation.y, predict(X_validation))),
+        round(explained(found["train"], train, centred=True), 12),
+        explained(found["validation"], validation),
     )
 
 

@@ -12,16 +12,17 @@ from shapelab.config.schema import Config
 from shapelab.config.studies import Holdout
 from shapelab.config.sweep import grid_points
 from shapelab.experiments.jobs import Job, Runner
+from shapelab.experiments.lattices.explain import explain_selection
 from shapelab.experiments.outcome import Outcome
 from shapelab.experiments.selectors import views
-from shapelab.experiments.selectors.inputs import fit_selector, with_declared_classes
+from shapelab.experiments.selectors.inputs import fit_selector
 from shapelab.experiments.selectors.methods import Bouts, Choice, Method, Rival
 from shapelab.experiments.selectors.path import trace_paths
 from shapelab.experiments.selectors.recovery import study_recovery
 from shapelab.experiments.selectors.refits import score_refits
 from shapelab.experiments.selectors.stability import study_stability
 from shapelab.tables.dataset import Dataset
-from shapelab.tables.splitting import overlap_split
+from shapelab.tables.splitting import final_rows, holdout_split
 
 
 def evaluate_selector(
@@ -29,9 +30,11 @@ def evaluate_selector(
 ) -> Outcome:
     model, seed, grid = config.model, config.seed, config.sweep
     assert isinstance(model, BoUTSConfig)
-    data = with_declared_classes(model, data)
-    sides = overlap_split(data, evaluation.split, seed)
-    train, tables = sides["train"], {}
+    sides = holdout_split(data, evaluation.split, seed)
+    data, train, tables = final_rows(data), sides["train"], {}
+    tasks = {
+        task: {name: own.task(task) for name, own in sides.items()} for task in data.task_names
+    }
     rivals = [
         Rival(baseline.name, baseline.settings)
         for baseline in config.baselines
@@ -64,8 +67,15 @@ def evaluate_selector(
     refits |= {
         each.name: each.kind for each in config.baselines if isinstance(each.settings, Refit)
     }
+    saved, lattices = final, {}
+    if config.explain:
+        found = explain_selection(
+            config.explain, evaluation, (selector, tasks), (final, data), seed, runner
+        )
+        saved, lattices = found.model, found.predictions
+        tables |= found.tables
     tables |= score_refits(
-        choices, selector.predict, refits, sides, tune=bool(grid), seed=seed, runner=runner
+        choices, selector, lattices, refits, tasks, tune=bool(grid), seed=seed, runner=runner
     )
     tables |= _feature_tables(final, choices, data.task_names)
     tables |= _describe(config, choices[0], data, train, runner)
@@ -78,7 +88,7 @@ def evaluate_selector(
         tables["recovery"] = study_recovery(
             methods, config.data.simulation, config.recovery.repeats, seed, runner
         )
-    return Outcome(tables, final)
+    return Outcome(tables, saved)
 
 
 def _feature_tables(final: Any, choices: list[Choice], tasks: list[str]) -> dict[str, pd.DataFrame]:

@@ -1,22 +1,36 @@
 """Refit regressors on all, selected and universal features, and score them on every side."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import r2_score
 
+from shapelab.baselines.boosters import Validation
 from shapelab.baselines.refit import REFITS, tune_lightgbm
+from shapelab.config.models import CLASS_METRICS
 from shapelab.config.sweep import Point
 from shapelab.core.compiled import Floats
 from shapelab.experiments.jobs import Job, Runner
+from shapelab.experiments.metrics import (
+    Prediction,
+    as_numbers,
+    count_classes,
+    measure,
+    variance,
+)
 from shapelab.experiments.outcome import Score
+from shapelab.experiments.selectors.inputs import indicators
 from shapelab.experiments.selectors.methods import Choice
+from shapelab.selection.selector import BoUTS
 from shapelab.tables.dataset import Dataset
 
 Sides = dict[str, Dataset]
+BySide = dict[str, Prediction]
+
+# A regressor on a class's indicator can leave the range from 0 to 1.
+_LEAST_CHANCE = 1e-3
 
 
 class Model(NamedTuple):
@@ -32,8 +46,8 @@ class Model(NamedTuple):
     parameters: str
 
 
-class Predictions(NamedTuple):
-    by_side: dict[str, Floats]
+class Refitted(NamedTuple):
+    by_side: BySide
     parameters: Point
 
 
@@ -46,9 +60,10 @@ def describe_parameters(parameters: Point) -> str:
 
 def score_refits(
     choices: list[Choice],
-    own_predict: Callable[..., Floats],
+    selector: BoUTS,
+    lattices: dict[str, BySide],
     refits: dict[str, str],
-    sides: Sides,
+    tasks: dict[str, Sides],
     *,
     tune: bool,
     seed: int,
@@ -56,18 +71,15 @@ def score_refits(
 ) -> dict[str, pd.DataFrame]:
     """The tables `scores`, `models` and `predictions`.
 
-    The first choice is the main model's, and `own_predict` is that model's prediction. `refits`
-    maps names to kinds. With `tune`, LightGBM's settings are chosen on the validation set.
+    The first choice is that of `selector`, and `lattices` has each task's predictions from the
+    `explain` section. `refits` maps names to kinds. With `tune`, LightGBM's settings are chosen on
+    the validation set.
     """
-    main, everything = choices[0], list(sides["train"].X)
-    tasks = {
-        t: {name: side.task(t) for name, side in sides.items()} for t in sides["train"].task_names
-    }
-    planned, jobs = [], {}
+    main, planned, jobs = choices[0], [], {}
     for task, own in tasks.items():
         for refit, kind in refits.items():
             sets: list[tuple[str, Choice | None, str, list[str]]]
-            sets = [(f"{refit}_all", None, "all", everything)]
+            sets = [(f"{refit}_all", None, "all", list(own["train"].X))]
             for choice in choices:
                 prefix = refit if choice is main else f"{choice.selector}_{refit}"
                 sets.append((f"{prefix}_selected", choice, "selected", choice.features(task)))
@@ -76,15 +88,18 @@ def score_refits(
                 key = (task, kind, frozenset(features))
                 if key not in jobs:
                     jobs[key] = Job(
-                        f"{name} on {task}", partial(_refit, kind, own, key[2], tune, seed)
+                        f"{name} on {task}", partial(refit_task, kind, own, key[2], tune, seed)
                     )
                 planned.append((key, name, source, refit, feature_set))
     fitted = runner.run_keyed("Refitting", jobs)
 
     results = []
     for task, own in tasks.items():
+        trees = {name: _own_prediction(selector, side) for name, side in own.items()}
         model = _model(main.selector, task, main, "", "selected", len(main.features(task)), {})
-        results.append((model, {name: own_predict(side.X, task) for name, side in own.items()}))
+        results.append((model, trees))
+        if task in lattices:
+            results.append((model._replace(model="lattice"), lattices[task]))
     for key, name, source, refit, feature_set in planned:
         by_side, parameters = fitted[key]
         model = _model(name, key[0], source, refit, feature_set, len(key[2]), parameters)
@@ -107,37 +122,97 @@ def _model(
     return Model(name, task, selector, refit, feature_set, size, n_universal, parameters)
 
 
-def _refit(kind: str, sides: Sides, features: frozenset[str], tune: bool, seed: int) -> Predictions:
-    X = {name: side.X.to_numpy()[:, side.X.columns.isin(features)] for name, side in sides.items()}
-    y = sides["train"].y
-    if tune and kind == "lightgbm":
-        predict, parameters = tune_lightgbm(
-            X["train"], y, X["validation"], sides["validation"].y, seed
-        )
-    else:
-        predict, parameters = REFITS[kind](X["train"], y, seed), {}
-    return Predictions({name: predict(rows) for name, rows in X.items()}, dict(parameters))
+def _own_prediction(selector: BoUTS, data: Dataset) -> Prediction:
+    task = data.task_names[0]
+    if data.classes is None:
+        return Prediction(selector.predict(data.X, task))
+    known = selector.task_classes_[task].tolist()
+    chances = pd.DataFrame(selector.predict_proba(data.X, task), columns=known)
+    return _likeliest(chances.reindex(columns=data.classes.labels, fill_value=0.0).to_numpy())
+
+
+def refit_task(
+    kind: str, sides: Sides, features: Collection[str], tune: bool, seed: int
+) -> Refitted:
+    """Classes get a regressor for each one's indicator, as in the selector's gains."""
+    train, validation = sides["train"], sides["validation"]
+    columns = train.X.columns.isin(features)
+    X = {
+        name: indicators(side.X.loc[:, columns], train.X).matrix.astype(float)
+        for name, side in sides.items()
+    }
+    fitted: list[Callable[[Floats], Floats]] = []
+    parameters: Point = {}
+    for y, y_validation in zip(_regressed(train), _regressed(validation), strict=True):
+        if tune and kind == "lightgbm":
+            held = Validation(X["validation"], y_validation, validation.weights)
+            predict, parameters = tune_lightgbm(X["train"], y, held, seed, train.weights)
+        else:
+            predict = REFITS[kind](X["train"], y, seed, train.weights)
+        fitted.append(predict)
+
+    def predicted(rows: Floats) -> Prediction:
+        outputs = np.column_stack([predict(rows) for predict in fitted])
+        if train.classes is None:
+            return Prediction(outputs[:, 0])
+        if len(fitted) == 1:
+            outputs = np.hstack([1 - outputs, outputs])
+        chances = np.maximum(outputs, _LEAST_CHANCE)
+        return _likeliest(chances / chances.sum(axis=1, keepdims=True))
+
+    by_side = {name: predicted(rows) for name, rows in X.items()}
+    return Refitted(by_side, dict(parameters) if len(fitted) == 1 else {})
+
+
+def _regressed(data: Dataset) -> Floats:
+    """A row for each regressor. Two classes need only one."""
+    return as_numbers(data).T[int(count_classes(data) == 2) :]
+
+
+def _likeliest(chances: Floats) -> Prediction:
+    return Prediction(chances.argmax(axis=1), chances, chances)
 
 
 def _tables(
-    results: list[tuple[Model, dict[str, Floats]]], tasks: dict[str, Sides]
+    results: list[tuple[Model, BySide]], tasks: dict[str, Sides]
 ) -> dict[str, pd.DataFrame]:
     scores, predictions = [], []
     for model, by_side in results:
-        sides, names = tasks[model.task], {"model": model.model, "task": model.task}
-        scale = sides["train"].y.std() or 1.0
-        errors = {name: np.abs(by_side[name] - side.y) / scale for name, side in sides.items()}
+        sides = tasks[model.task]
         for name, side in sides.items():
-            metrics = {"r2": r2_score(side.y, by_side[name]), "nae": errors[name].mean()}
+            rows = _rows(by_side[name], side, sides["train"])
+            metrics = {
+                "r2": measure("r2", by_side[name], side),
+                "nae": np.average(rows["error"], weights=side.weights),
+            }
+            if side.classes is not None:
+                metrics |= {each: measure(each, by_side[name], side) for each in CLASS_METRICS}
             scores += [
                 Score(model.model, model.task, name, m, float(v)) for m, v in metrics.items()
             ]
-        test = sides["test"]
-        rows = {"row": test.X.index, "group": test.groups, "target": test.y}
-        fitted = {"prediction": by_side["test"], "error": errors["test"]}
-        predictions.append(pd.DataFrame(names | rows | fitted))
+            if name == "test" and np.isfinite(rows["prediction"]).all():
+                predictions.append(pd.DataFrame({"model": model.model, "task": model.task} | rows))
     return {
         "scores": pd.DataFrame(scores),
         "models": pd.DataFrame([model for model, _ in results]),
         "predictions": pd.concat(predictions),
+    }
+
+
+def _rows(found: Prediction, data: Dataset, train: Dataset) -> dict[str, np.ndarray]:
+    """Of two classes, the target is the later one's indicator; of more, the row's own class's."""
+    target, prediction = data.y, found.values
+    if data.classes is not None:
+        codes = np.ones_like(data.y) if count_classes(data) == 2 else data.y
+        target, prediction = (data.y == codes).astype(float), np.full(len(codes), np.nan)
+        if found.probabilities is not None:
+            prediction = found.probabilities[np.arange(len(codes)), codes.astype(int)]
+    scale = sum(variance(column, train.weights) for column in _regressed(train)) ** 0.5
+    return {
+        "row": data.X.index.to_numpy(),
+        "group": data.groups,
+        "weight": np.ones(len(target)) if data.weights is None else data.weights,
+        "target": target,
+        "prediction": prediction,
+        "error": np.abs(prediction - target) / (scale or 1.0),
     }

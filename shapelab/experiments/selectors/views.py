@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.cluster import spectral_clustering
 from sklearn.manifold import TSNE
 
+from shapelab.experiments.selectors.inputs import indicators
 from shapelab.experiments.selectors.methods import Choice
 from shapelab.tables.dataset import Dataset
 
@@ -15,10 +16,14 @@ _CLUSTERS = 5
 
 
 def target_correlations(data: Dataset) -> dict[str, pd.DataFrame]:
-    """Spearman's correlation of each pair of targets, over the ids that they share."""
+    """Spearman's correlation of each pair of targets, over the ids that they share.
+
+    Three or more classes have no order, so their tasks are left out.
+    """
+    unordered = [task for task, classes in data.task_classes.items() if len(classes.labels) > 2]
     targets = pd.Series(data.y).groupby([data.groups, data.tasks]).mean().unstack()
     rows = []
-    for first, second in combinations(data.task_names, 2):
+    for first, second in combinations([t for t in data.task_names if t not in unordered], 2):
         if len(shared := targets[[first, second]].dropna()) >= 3:
             rows.append((first, second, shared.corr("spearman").iloc[0, 1], len(shared)))
     columns = ["first", "second", "spearman", "n_shared"]
@@ -29,8 +34,10 @@ def feature_clusters(choice: Choice, data: Dataset, seed: int) -> dict[str, pd.D
     """Spectral clusters of the absolute Spearman correlation, averaged over the tasks.
 
     A task in which either feature is constant or blank is left out of that pair's mean.
+    Categories have no ranks, and are in no cluster.
     """
     names = list(dict.fromkeys(f for task in data.task_names for f in choice.features(task)))
+    names = [name for name in names if name not in data.categorical]
     if len(names) < 2:
         return {}
     by_task = [data.task(task).X[names].corr("spearman").abs() for task in data.task_names]
@@ -57,7 +64,8 @@ def tsne_map(data: Dataset, n_rows: int, seed: int) -> dict[str, pd.DataFrame]:
     """
     groups, first_rows = np.unique(data.groups, return_index=True)
     sample = np.sort(np.random.default_rng(seed).permutation(len(groups))[:n_rows])
-    ranks = data.X.iloc[first_rows[sample]].rank(pct=True).fillna(0.5).to_numpy()
+    cells = indicators(data.X.iloc[first_rows[sample]], data.X).matrix
+    ranks = pd.DataFrame(cells).rank(pct=True).fillna(0.5).to_numpy()
     embedding = TSNE(
         perplexity=min(30, (len(sample) - 1) / 3),
         init="pca" if ranks.shape[1] > 1 else "random",

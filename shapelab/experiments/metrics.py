@@ -27,7 +27,10 @@ def predict(model: Any, X: Any, n_classes: int = 0) -> Prediction:
     if not n_classes:
         return Prediction(values)
     if hasattr(model, "predict_proba"):
-        probabilities = model.predict_proba(X)
+        # A task need not have every class of a target that it shares with others.
+        probabilities = np.zeros((len(values), n_classes))
+        known = getattr(model, "classes_", np.arange(n_classes)).astype(int)
+        probabilities[:, known] = model.predict_proba(X)
         return Prediction(values, probabilities, probabilities)
     scores = model.decision_function(X)
     if scores.ndim == 1:
@@ -37,6 +40,26 @@ def predict(model: Any, X: Any, n_classes: int = 0) -> Prediction:
 
 def count_classes(data: Dataset) -> int:
     return 0 if data.classes is None else len(data.classes.labels)
+
+
+def as_numbers(data: Dataset) -> Floats:
+    """The target as one column, or an indicator for each class."""
+    if data.classes is None:
+        return data.y[:, None].astype(float)
+    return (data.y[:, None] == np.arange(count_classes(data))).astype(float)
+
+
+def explained(found: Prediction, data: Dataset, *, centred: bool = False) -> float:
+    """R2 or, if the errors are `centred`, explained variance. For classes, of the indicators."""
+    targets = as_numbers(data)
+    fitted = found.values[:, None] if data.classes is None else found.probabilities
+    if fitted is None or not np.ptp(data.y):
+        return np.nan
+    errors = targets - fitted
+    if centred:
+        errors = errors - np.average(errors, axis=0, weights=data.weights)
+    total = sum(variance(column, data.weights) for column in targets.T)
+    return 1 - float(np.average(np.sum(errors**2, axis=1), weights=data.weights)) / total
 
 
 def sign(metric: str) -> int:
@@ -65,16 +88,16 @@ def measure(metric: str, found: Prediction, data: Dataset, quantile: float = 0.5
     y, weights = data.y, np.ones(len(data.y)) if data.weights is None else data.weights
     if metric == "auc":
         return _auc(found, y, weights)
+    if metric == "r2":
+        return explained(found, data)
     if metric == "balanced_accuracy":
         right = found.values == y
         recalls = [np.average(right[y == c], weights=weights[y == c]) for c in np.unique(y)]
         return float(np.mean(recalls))
     if metric == "log_loss" and found.probabilities is None:
         return np.nan
-    averaged = "mse" if metric in ("r2", "rmse") else metric
+    averaged = "mse" if metric == "rmse" else metric
     mean = float(np.average(by_row(averaged, found, y, quantile), weights=weights))
-    if metric == "r2":
-        return 1 - mean / variance(y, weights) if np.ptp(y) else np.nan
     return mean**0.5 if metric == "rmse" else mean
 
 
