@@ -48,8 +48,11 @@ def parse_grid(given: Any, model: ModelConfig) -> Grid:
                 f"{key}: give a list, or a range as in {{start: 1, stop: 100, points: 5}}"
             )
         grid[key] = values
-    if (size := math.prod(map(len, grid.values()))) > MAX_POINTS:
-        raise ValueError(f"the grid has {size} points, and the limit is {MAX_POINTS}; use fewer")
+        if (size := math.prod(map(len, grid.values()))) > MAX_POINTS:
+            raise ValueError(
+                f"the grid reaches {size} points at {key!r}, and the limit is {MAX_POINTS}; "
+                "use fewer"
+            )
 
     checked: Grid = {key: [] for key in grid}
     for point in grid_points(grid):

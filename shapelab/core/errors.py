@@ -15,6 +15,10 @@ class JobError(RuntimeError):
     """A job failed on valid input. The command line prints the message and exits with 1."""
 
 
+def counted(number: int, noun: str = "row") -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def listing(items: Iterable[object]) -> str:
     """Quote the items, cutting a long list short."""
     quoted = [repr(item) for item in items]
