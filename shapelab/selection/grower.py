@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from shapelab.core.compiled import Floats, Ints, Mask
+from shapelab.core.compiled import Floats, Ints
 from shapelab.selection.binning import BinnedTasks
 from shapelab.selection.histogram import gain_table
 from shapelab.selection.splitting import Opening, Search, Tree, Workspace, grow_tree
@@ -79,37 +79,39 @@ class Grower:
             return features
         search, n_open = self.search, np.count_nonzero(tree.depth < self.search.max_depth)
         total, weight, square = tree.totals[:n_open].transpose(2, 0, 1)
-        best, priority = tree.score[:n_open, None], tree.priority[:n_open, None]
+        best, priority = tree.score[:n_open], tree.priority[:n_open]
         # No gain exceeds a node's sum of squares, which rules out most small nodes.
         spread = square - total * total / weight + _ROUNDING * weight
-        cheapest = search.prices[:, features].min(axis=1) * tree.price_scale[:n_open]
-        wanted = (spread - cheapest >= best).all(axis=1)
-        scores = np.where(wanted[:, None], np.full(len(features), np.inf), -np.inf)
+        cheapest = search.prices.take(features, axis=1).min(axis=1) * tree.price_scale[:n_open]
+        wanted = (spread - cheapest >= best[:, None]).all(axis=1)
+        if not wanted.any():
+            return features[:0]
+        scores, bar = np.full((len(features), n_open), np.inf), np.where(wanted, best, np.inf)
         for at in range(len(search.tasks)):
-            if not wanted.any():
+            prices = search.prices[at, features, None] * tree.price_scale[:n_open, at]
+            gains = self._gains(tree, at, features, bar + prices)
+            if not len(alive := np.flatnonzero(gains) // n_open):
                 return features[:0]
-            prices = tree.price_scale[:n_open, at, None] * search.prices[at, features]
-            scores = np.minimum(scores, self._gains(tree, at, features, wanted) - prices)
-            wins = (scores > best) | ((scores == best) & (search.priority[features] < priority))
-            wanted, alive = wins.any(axis=1), wins.any(axis=0)
-            features, scores = features[alive], np.where(wins, scores, -np.inf)[:, alive]
-        leaders = np.argsort(-scores[wanted], axis=1, kind="stable")[:, :_CHALLENGERS_PER_NODE]
-        return features[np.unique(leaders)]
+            alive = np.unique(alive)
+            features, scores = features[alive], np.minimum(scores[alive], (gains - prices)[alive])
+            wins_ties = search.priority[features, None] < priority
+            wins = (scores > best) | ((scores == best) & wins_ties)
+            scores, bar = np.where(wins, scores, -np.inf), np.where(wins, best, np.inf)
+        leaders = np.argsort(-scores, axis=0, kind="stable")[:_CHALLENGERS_PER_NODE]
+        return features[np.unique(leaders[np.take_along_axis(wins, leaders, axis=0)])]
 
-    def _gains(self, tree: Tree, at: int, features: Ints, wanted: Mask) -> Floats:
+    def _gains(self, tree: Tree, at: int, features: Ints, floors: Floats) -> Floats:
         binned, work, task = self.binned, self.work, self.search.tasks[at]
-        parents, totals = tree.parent[: len(wanted)], tree.totals[: len(wanted), at, :2].copy()
+        n_open, min_leaf = floors.shape[1], self.search.min_leaf[at]
+        nodes = work.node_of_row, tree.parent[:n_open], tree.totals[:n_open, at, :2].copy()
 
-        def table(some: Ints) -> Floats:
-            min_leaf = self.search.min_leaf[at]
-            return gain_table(
-                binned, task, some, work.pairs, work.node_of_row, parents, totals, wanted, min_leaf
-            )
+        def table(some: Ints, own_floors: Floats) -> Floats:
+            return gain_table(binned, task, some, work.pairs, *nodes, own_floors, min_leaf)
 
         n_cells = len(features) * (binned.starts[task + 1] - binned.starts[task])
         if self.n_threads == 1 or n_cells < CELLS_WORTH_THREADS:
-            return table(features)
-        own, *shares = np.array_split(features, self.n_threads)
-        with ThreadPoolExecutor(len(shares)) as pool:
-            others = pool.map(table, shares)
-            return np.hstack([table(own), *others])
+            return table(features, floors)
+        shares = [np.array_split(each, self.n_threads) for each in (features, floors)]
+        with ThreadPoolExecutor(self.n_threads - 1) as pool:
+            others = pool.map(table, shares[0][1:], shares[1][1:])
+            return np.vstack([table(shares[0][0], shares[1][0]), *others])

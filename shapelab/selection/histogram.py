@@ -5,17 +5,15 @@ each code. A gain is the drop in the weighted sum of squared residuals, or 0 if 
 """
 
 import math
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from shapelab.core.compiled import Floats, Ints, Mask, kernel, whole
 from shapelab.selection.binning import BLANK, DENSE, BinnedTasks, Rows
+from shapelab.selection.vectors import add_pair, drain
 
 _N_CODES = BLANK + 1
+_UNROLLED = 8
 
 
 def on_exact_grid(values: Floats, total: float | None = None) -> Floats:
@@ -38,56 +36,72 @@ def gain_table(
     node_of_row: Rows,
     parents: Ints,
     totals: Floats,
-    wanted: Mask,
+    floors: Floats,
     min_leaf: float,
 ) -> Floats:
-    """Each feature's best gain in each `wanted` node of a tree, from one pass over its column.
+    """Each feature's best gain in each node of a tree, from one pass over its column.
 
-    Rows are counted in the deepest node that holds them, and a wanted node's histogram is the sum
-    of its children's. `totals` has the sum of the pairs in each node. A parent precedes its
-    children, and the root's is -1. The result has shape (n_nodes, n_features).
+    The result has the shape of `floors`, (n_features, n_nodes). A gain below its floor may be
+    given as 0, so an infinite floor skips the node. Rows are counted in the deepest node that
+    holds them, and `totals` has the sum of the pairs in each node. A parent precedes its two
+    children, which are neighbours, and the root's parent is -1.
     """
     n_nodes, begin, end = len(parents), binned.starts[task], binned.starts[task + 1]
-    needed = wanted.copy()
+    gains, histograms = np.zeros(floors.shape), np.zeros((n_nodes, _N_CODES, 2))
+    # A parent takes over its right child's running sums, which keeps them all in the nearest cache.
+    # Slot 0 is for levels in another order.
+    lefts, slots = np.zeros((n_nodes + 1, 2, _N_CODES)), np.empty(n_nodes, np.uint64)
+    needed, right_child = np.zeros(n_nodes, np.bool_), np.zeros(n_nodes, np.int64)
     for node in range(1, n_nodes):
-        needed[node] |= needed[parents[node]]
-    gains, histograms = np.zeros((n_nodes, len(features))), np.zeros((n_nodes, _N_CODES, 2))
-    flat, lefts = histograms.reshape(n_nodes, 2 * _N_CODES), np.empty((2, _N_CODES))
-    own_pairs, own_nodes = pairs[begin:end], node_of_row[begin:end]
+        right_child[parents[node]] = node
+    for node in range(n_nodes - 1, -1, -1):
+        slots[node] = slots[right_child[node]] if right_child[node] > 0 else np.uint64(node + 1)
+    for node in range(n_nodes):
+        needed[node] = node > 0 and needed[parents[node]]
+        for at in range(len(features)):
+            needed[node] |= floors[at, node] < np.inf
+    own_pairs, n_blocks = pairs[begin:end], (end - begin) // _UNROLLED
+    firsts = np.empty(end - begin, np.uint32)  # Where each row's histogram begins.
+    for row in range(end - begin):
+        firsts[row] = node_of_row[begin + row] * _N_CODES
     for at in range(len(features)):
         feature = features[at]
         n_bins, usual = binned.n_bins[task, feature], binned.usual[task, feature]
         column = binned.codes[feature]
         if usual == DENSE:
             column = column[begin:end]
-            for row in range(len(column)):
-                _add_pair(histograms, own_nodes[row] * _N_CODES + column[row], own_pairs, row)
+            for block in range(n_blocks):
+                for step in range(_UNROLLED):
+                    k = np.uint64(_UNROLLED * block + step)
+                    add_pair(histograms, firsts[k] + column[k], own_pairs, k)
+            for row in range(_UNROLLED * n_blocks, len(column)):
+                add_pair(histograms, firsts[row] + column[row], own_pairs, row)
         else:
             span = binned.unusual_spans[task, feature]
             for listed in binned.unusual_rows[span[0] : span[1]]:
-                _add_pair(
-                    histograms, node_of_row[listed] * _N_CODES + column[listed], pairs, listed
-                )
+                add_pair(histograms, node_of_row[listed] * _N_CODES + column[listed], pairs, listed)
 
         for node in range(n_nodes - 1, -1, -1):
             if not needed[node]:
                 continue
-            own, histogram = flat[node], histograms[node]
-            if node > 0 and needed[parents[node]]:
-                above = flat[parents[node]]
-                for cell in range(2 * n_bins):
-                    above[cell] += own[cell]
-                _add_pair(above, BLANK, own, BLANK)
-            if wanted[node]:
-                total, weight = totals[node, 0], totals[node, 1]
+            total, weight, slot = totals[node, 0], totals[node, 1], slots[node]
+            if right_child[node] > 0:
+                other = slots[right_child[node] - 1]
+                for part in range(2):
+                    for code in range(n_bins):
+                        lefts[slot, part, code] += lefts[other, part, code]
+                    lefts[slot, part, BLANK] += lefts[other, part, BLANK]
+            else:
+                drain(histograms, node, n_bins, lefts, slot)
                 if usual != DENSE:
-                    _fill_usual_bin(histogram, n_bins, usual, total, weight)
+                    _add_usual_rows(lefts, slot, n_bins, usual, total, weight)
+            floor = floors[at, node]
+            if floor < np.inf:
                 if binned.categorical[feature]:
-                    _sort_levels(histogram, n_bins)
-                gains[node, at] = _best_gain(histogram, n_bins, total, weight, min_leaf, lefts)
-            for cell in range(2 * n_bins):
-                own[cell] = 0.0
-            own[2 * BLANK] = own[2 * BLANK + 1] = 0.0
+                    _reorder(lefts[slot], n_bins, histograms[node])
+                    slot = np.uint64(0)
+                    drain(histograms, node, n_bins, lefts, slot)
+                gains[at, node] = _best_gain(lefts, slot, n_bins, total, weight, min_leaf, floor)
     return gains
 
 
@@ -109,7 +123,7 @@ def best_split(
     column, n_bins = binned.codes[feature], binned.n_bins[task, feature]
     histogram = np.zeros((_N_CODES, 2))
     for row in rows:
-        _add_pair(histogram, column[row], pairs, row)
+        add_pair(histogram, column[row], pairs, row)
     blank_sum, n_blank = histogram[BLANK, 0], histogram[BLANK, 1]
     total, weight = blank_sum, n_blank
     for code in range(n_bins):
@@ -138,19 +152,43 @@ def best_split(
 
 
 @kernel
+def _reorder(lefts: Floats, n_levels: int, histogram: Floats) -> None:
+    """Overwrite `histogram` with the levels of these running sums, in order of mean residual."""
+    for part in range(2):
+        for code in range(n_levels):
+            histogram[code, part] = lefts[part, code] - (lefts[part, code - 1] if code else 0.0)
+        histogram[BLANK, part] = lefts[part, BLANK]
+    _sort_levels(histogram, n_levels)
+
+
+@kernel
 def _best_gain(
-    histogram: Floats, n_bins: int, total: float, weight: float, min_leaf: float, lefts: Floats
+    lefts: Floats,
+    slot: np.uint64,
+    n_bins: int,
+    total: float,
+    weight: float,
+    min_leaf: float,
+    floor: float,
 ) -> float:
-    """The gain that `best_split` finds, to the bit, by loops that compile to vector code."""
-    left_sum, n_left = 0.0, 0.0
-    for code in range(n_bins):
-        left_sum, n_left = left_sum + histogram[code, 0], n_left + histogram[code, 1]
-        lefts[0, code], lefts[1, code] = left_sum, n_left
-    best = 0
-    for blanks_left in range(2 if histogram[BLANK, 1] > 0 else 1):
-        blank_sum, n_blank = blanks_left * histogram[BLANK, 0], blanks_left * histogram[BLANK, 1]
-        for code in range(n_bins):
-            left_sum, n_left = lefts[0, code] + blank_sum, lefts[1, code] + n_blank
+    """The gain that `best_split` finds, to the bit, by loops that compile to vector code.
+
+    Division is the slow step, so it is left out until some cut is seen to reach the `floor`.
+    """
+    best, least = 0, floor * weight * (1 - 1e-9)
+    for blanks_left in range(2 if lefts[slot, 1, BLANK] > 0 else 1):
+        blank_sum, n_blank = (
+            blanks_left * lefts[slot, 0, BLANK],
+            blanks_left * lefts[slot, 1, BLANK],
+        )
+        n_reaching = int(floor <= 0)
+        for code in range(0 if n_reaching else n_bins):
+            left_sum, n_left = lefts[slot, 0, code] + blank_sum, lefts[slot, 1, code] + n_blank
+            n_right = weight - n_left
+            contrast = left_sum * n_right - (total - left_sum) * n_left
+            n_reaching += contrast * contrast > n_left * n_right * least
+        for code in range(n_bins if n_reaching else 0):
+            left_sum, n_left = lefts[slot, 0, code] + blank_sum, lefts[slot, 1, code] + n_blank
             gain = _gain(left_sum, n_left, total, weight, min_leaf)
             # Floats from 0 up have the order of their bits, and only an integer maximum vectorises.
             best = max(best, np.float64(gain).view(np.int64))  # type: ignore[assignment]
@@ -167,14 +205,17 @@ def _gain(left_sum: float, n_left: float, total: float, weight: float, min_leaf:
 
 
 @kernel
-def _fill_usual_bin(
-    histogram: Floats, n_bins: int, usual: int, total: float, weight: float
+def _add_usual_rows(
+    lefts: Floats, slot: np.uint64, n_bins: int, usual: int, total: float, weight: float
 ) -> None:
     """Give the usual code what the listed rows leave of the node's totals."""
-    total, weight = total - histogram[BLANK, 0], weight - histogram[BLANK, 1]
-    for code in range(n_bins):
-        total, weight = total - histogram[code, 0], weight - histogram[code, 1]
-    histogram[usual, 0], histogram[usual, 1] = total, weight
+    for part in range(2):
+        listed = lefts[slot, part, BLANK] + lefts[slot, part, n_bins - 1]
+        rest = (weight if part else total) - listed
+        if usual == BLANK:
+            lefts[slot, part, BLANK] += rest
+        for code in range(usual, n_bins):
+            lefts[slot, part, code] += rest
 
 
 @kernel
@@ -193,27 +234,3 @@ def _sort_levels(histogram: Floats, n_levels: int) -> Ints:
             at -= 1
         order[at], means[at], histogram[at, 0], histogram[at, 1] = code, mean, total, weight
     return order
-
-
-def _typed_add_pair(_: Any, sums: Any, cell: Any, pairs: Any, row: Any) -> Any:
-    """Add pair `row` of `pairs` to pair `cell` of `sums`. Both are C-ordered float64 arrays.
-
-    numba would emit two loads, additions and stores, which halves the speed of a histogram.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        def address(at: int) -> Any:
-            array = context.make_array(signature.args[at])(context, builder, arguments[at])
-            first = builder.bitcast(array.data, ir.VectorType(ir.DoubleType(), 2).as_pointer())
-            return builder.gep(first, [arguments[at + 1]])
-
-        target = address(0)
-        added = builder.fadd(builder.load(target, align=8), builder.load(address(2), align=8))
-        builder.store(added, target, align=8)
-
-    if all(array.layout == "C" and array.dtype == types.float64 for array in (sums, pairs)):
-        return types.void(sums, types.intp, pairs, types.intp), generate
-    return None
-
-
-_add_pair: Any = intrinsic(_typed_add_pair)

@@ -88,8 +88,10 @@ def root_gains(
     """Each feature's best gain on the whole of one task. `pairs` has a row for each binned row."""
     own, in_root = pairs[binned.rows(task)], np.zeros(len(pairs), dtype=np.uint32)
     totals = np.array([[own[:, 0].sum(), own[:, 1].sum()]])
-    parents, wanted = np.array([-1]), np.array([True])
-    return gain_table(binned, task, features, pairs, in_root, parents, totals, wanted, min_leaf)[0]
+    parents, floors = np.array([-1]), np.zeros((len(features), 1))
+    return gain_table(binned, task, features, pairs, in_root, parents, totals, floors, min_leaf)[
+        :, 0
+    ]
 
 
 def _tie_ranking(binned: BinnedTasks, responses: list[Response], features: list[Feature]) -> Ints:

@@ -134,7 +134,10 @@ def _grow(
     first, n_nodes = 0, 1
     while first < n_nodes:
         last, is_open = n_nodes, tree.depth[first] < search.max_depth
-        wanted, totals = np.zeros(last, np.bool_), np.zeros((last, 2))
+        floors, totals = np.zeros((len(candidates), last)), np.zeros((last, 2))
+        for index in range(len(candidates)):
+            for node in range(first):
+                floors[index, node] = np.inf
         for node in range(first, last):
             for at in range(n_tasks):
                 total, weight, square = 0.0, 0.0, 0.0
@@ -150,7 +153,6 @@ def _grow(
                     mean = total / weight
                     variance = square / weight - mean * mean
                     tree.price_scale[node, at] = max(variance, search.variances[at])
-            wanted[node] = True
             totals[node, 0], totals[node, 1] = tree.totals[node, 0, 0], tree.totals[node, 0, 1]
         if not is_open:
             break
@@ -162,11 +164,11 @@ def _grow(
             node_of_row,
             tree.parent[:last],
             totals,
-            wanted,
+            floors,
             search.min_leaf[0],
         )
         for node in range(first, last):
-            _choose_split(binned, work, search, candidates, bounds[node], tree, spans, node)
+            _choose_split(binned, work, search, candidates, bounds[:, node], tree, spans, node)
             feature = tree.feature[node]
             if feature == LEAF:
                 continue
