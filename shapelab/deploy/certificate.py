@@ -19,31 +19,38 @@ from shapelab.core.errors import InputError
 from shapelab.deploy.claims import Claim, Inequalities, list_claims
 from shapelab.deploy.minimum import Factor, least_sum
 from shapelab.deploy.probes import tabulate
-from shapelab.lattice.settings import LatticeSettings
+from shapelab.lattice.settings import ClassifierSettings, LatticeSettings
 from shapelab.lattice.terms import FittedScore
 
 # A shortfall below this share of the values that are compared counts as rounding.
 TOLERANCE = 1e-12
+# A model with very large values may need more forgiven than this, and its verdict then says so.
+_NEGLIGIBLE = 1e-9
 _MOST_DOUBLINGS = 200
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`inputs` are empty if the claim is proved. Otherwise they break it, with these `scores`."""
+    """`inputs` break the claim, with these `scores`. With none, it holds but for `rounding`."""
 
     claim: Claim
     inputs: list[dict[Feature, Any]]
     scores: list[float]
+    rounding: float = 0.0
 
 
 def certify(score: FittedScore, settings: LatticeSettings) -> list[Verdict]:
     with np.errstate(all="ignore"):
-        prover = _Prover(score, settings)
-        return [prover.judge(claim) for claim in prover.claims]
+        strict, lenient = (_Prover(score, settings, most) for most in (_NEGLIGIBLE, np.inf))
+        verdicts = list(map(strict.judge, strict.claims))
+        for at, verdict in enumerate(verdicts):
+            if verdict.inputs and not lenient.judge(verdict.claim).inputs:
+                verdicts[at] = Verdict(verdict.claim, [], [], lenient.rounding)
+        return verdicts
 
 
 class _Prover:
-    def __init__(self, score: FittedScore, settings: LatticeSettings) -> None:
+    def __init__(self, score: FittedScore, settings: LatticeSettings, most: float) -> None:
         self.score = score
         self.claims, self.probes = list_claims(score, settings)
         self.tables: list[Factor] = []
@@ -52,9 +59,13 @@ class _Prover:
             self.tables.append((names, tabulate(part, [self.probes[name] for name in names])))
         if not all(np.isfinite(4 * table).all() for _, table in self.tables):
             raise InputError("the model's numbers overflow a float, so it is damaged; fit it again")
-        # Values near 0 carry the rounding of the model's usual ones, from which they were computed.
-        usual = [np.median(np.abs(p.nodes[p.nodes != 0])) for p in score.parts if p.nodes.any()]
-        self.slack = TOLERANCE * max([*usual, 0.01 * abs(score.intercept)])
+        # Adding a huge constant to a term must not make its faults pass for rounding.
+        spread = max(np.ptp(table) for _, table in self.tables)
+        self.rounding = min(max(TOLERANCE * spread, 1e-15 * abs(score.intercept)), most)
+        # An interaction's values near 0 carry the rounding of those from which they were computed.
+        self.slack = self.rounding
+        if isinstance(settings, ClassifierSettings):
+            self.slack = min(self.slack, _NEGLIGIBLE)
         # Features with no part in a fault stay where their own terms cannot drown it.
         self.quiet = {
             names[0]: self.probes[names[0]].cells[self._quietest(names[0], table)]
@@ -86,7 +97,8 @@ class _Prover:
         Far enough out, only the parts that have all of those features count.
         """
         margins = [self._margins(claim, rows, each, far) for each in own if far <= set(each[0])]
-        base = self.slack - (0 if far else 1) * (rows.floors - TOLERANCE * np.abs(rows.floors))
+        floors = (0 if far else 1) * (rows.floors - TOLERANCE * np.abs(rows.floors))
+        base = self.slack * any(len(names) > 1 for names, _ in own) - floors
         # Every part at its own worst is a bound, which settles a sound model at once.
         bounds = base + sum(table.min(axis=tuple(range(1, table.ndim))) for _, table in margins)
         for row in np.argsort(bounds)[: np.sum(bounds < 0)]:
@@ -109,7 +121,7 @@ class _Prover:
                 ends, beyond = self.probes[name].tails
                 margins = margins.take(beyond, axis) - margins.take(ends, axis)
                 sizes = sizes.take(beyond, axis) + sizes.take(ends, axis)
-        return partners, margins + TOLERANCE * sizes
+        return partners, margins + np.minimum(TOLERANCE * sizes, self.rounding)
 
     def _counterexample(
         self,

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from shapelab.core.columns import Feature
 from shapelab.core.compiled import Floats, Ints
@@ -15,7 +16,7 @@ from shapelab.lattice.axes import Axis
 from shapelab.lattice.declared import Declaration, declare
 from shapelab.lattice.settings import LatticeSettings
 from shapelab.lattice.shapes import Shape, parse_shape
-from shapelab.lattice.terms import FittedScore, Interaction
+from shapelab.lattice.terms import FittedScore, Interaction, Term
 
 LevelPairs = list[tuple[str, str]]
 
@@ -39,9 +40,12 @@ class Inequalities:
 
 @dataclass(frozen=True)
 class Claim:
+    """`codes` are the special codes of the feature, of which the claim says nothing."""
+
     features: tuple[Feature, ...]
     words: str
     inequalities: list[Inequalities]
+    codes: tuple[float, ...] = ()
 
 
 @dataclass
@@ -90,12 +94,18 @@ def list_claims(
             promised[axis.feature].add_axis(axis)
     declared = declare(settings, list(promised))
     claims: list[Claim] = []
+    terms = {part.feature: part for part in score.parts if isinstance(part, Term)}
     probes = {}
     for feature, own in promised.items():
         own.add_declaration(declared.features[feature], settings.default_shape)
         breaks = [point for shape in own.shapes.values() for point in shape.breaks]
-        probes[feature] = place_probes(own.axes, breaks, (x for pair in own.order for x in pair))
-        claims += _feature_claims(feature, own, probes[feature])
+        levels = (level for pair in own.order for level in pair)
+        listed = declared.features[feature].special_values or []
+        codes = set(pd.to_numeric(np.array(listed, dtype=object), errors="coerce").tolist())
+        probes[feature] = place_probes(terms[feature], own.axes, breaks, levels, codes)
+        outside = tuple(sorted({code for axis in own.axes for code in axis.specials} & codes))
+        found = _feature_claims(feature, own, probes[feature])
+        claims += [replace(claim, codes=outside) for claim in found]
 
     joint = set(declared.joint.items())
     for part in score.parts:

@@ -10,6 +10,9 @@ from shapelab.core.compiled import Floats
 from shapelab.lattice.axes import Axis
 from shapelab.lattice.terms import Interaction, Term
 
+_VISIBLE = 1e-6
+_FURTHEST = 1e300
+
 
 @dataclass(frozen=True)
 class Probes:
@@ -32,16 +35,32 @@ class Probes:
         return ([1, self.n_line - 2], [0, self.n_line - 1]) if self.n_line else ([], [])
 
 
-def place_probes(axes: list[Axis], breaks: Iterable[float], levels: Iterable[str]) -> Probes:
-    """Probes for all the axes of one feature, and for the points or levels that its shapes name."""
+def place_probes(
+    term: Term, axes: list[Axis], breaks: list[float], levels: Iterable[str], codes: set[float]
+) -> Probes:
+    """Probes for a feature's term and other axes, and for the points or levels that shapes name.
+
+    Only the declared `codes` stand outside the line.
+    """
     if axes[0].categorical:
         known = dict.fromkeys([*(level for axis in axes for level in axis.levels), *levels])
         unseen = next(name for n in count(1) if (name := f"unseen {n}") not in known)
         return Probes(np.array([*known, None, unseen], dtype=object), 0)
-    knots = np.unique(np.concatenate([list(breaks), *(axis.knots for axis in axes)]))
-    reach = max(np.ptp(knots), 1e-3 * np.abs(knots).max()) or 1.0
-    line = np.array([knots[0] - reach, *knots, knots[-1] + reach])
-    specials = sorted({code for axis in axes for code in axis.specials})
+    stored = {code for axis in axes for code in axis.specials}
+    specials, strays = sorted(stored & codes), list(stored - codes)
+    # No float lies between a stray code and its neighbours, so its jump is two more segments.
+    jumps = [strays, np.nextafter(strays, -np.inf), np.nextafter(strays, np.inf)]
+    knots = np.unique(np.concatenate([breaks, *jumps, *(axis.knots for axis in axes)]))
+    # A lattice's tail magnifies the rounding in its end segment, so it is not followed far.
+    ends = [np.diff(a.knots)[[0, -1]] for a in axes if a is not term.axis and any(a.tails)]
+    reach = np.min([np.full(2, np.ptp(knots) or 1.0), *np.multiply(10, ends)], axis=0)
+    reach = np.maximum(reach, 1e-14 * np.abs(knots).max())
+    if not ends:
+        # However slight a tail's slope, it moves the score in the end. Look where that shows.
+        slopes = np.abs([term.left_slope, term.right_slope])
+        visible = _VISIBLE * (np.abs(term.values).max() or 1.0)
+        reach = np.maximum(reach, np.minimum(visible / slopes, _FURTHEST) * (slopes > 0))
+    line = np.array([knots[0] - reach[0], *knots, knots[-1] + reach[1]])
     while (taken := np.isin(line, specials)).any():  # The line passes a code without touching it.
         line[taken] = np.nextafter(line[taken], np.inf)
     line = np.unique(line)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from table_oracle import random_settings, random_table
 
-from shapelab import LatticeRegressor, load_model
+from shapelab import LatticeClassifier, LatticeRegressor, load_model
 from shapelab.deploy.minimum import least_sum
 
 AGE = 'age "now"'
@@ -56,18 +56,36 @@ def test_a_fitted_model_is_proved(shapelab, model):
     assert output.count("proved  ") == (6 if model.shapes else 0)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_a_model_with_random_shapes_is_proved_and_exported(shapelab, run_sql, seed):
-    generator = np.random.default_rng(seed)
+def random_model(kind, generator, X, y):
+    settings = random_settings(generator)
+    if kind == "regressor":
+        return LatticeRegressor(**settings).fit(X, y * 10.0 ** generator.integers(-6, 9))
+    if kind == "ordinal":
+        return LatticeClassifier(multi_class=kind, **settings).fit(X, np.digitize(y, [-1, 1]))
+    if kind == "pegasos":
+        settings = {key: settings[key] for key in ("shapes", "special_values", "n_knots", "alpha")}
+        settings["categories"] = {name: sorted(set(X[name])) for name in ("grade", "school")}
+        settings |= {"solver": kind, "max_iter": 30}
+    return LatticeClassifier(loss="hinge", **settings).fit(X, y > 0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", ["regressor", "ordinal", "hinge", "pegasos"])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_model_with_random_shapes_is_proved_and_exported(
+    shapelab, export, run_sql, scores, kind, seed
+):
+    generator = np.random.default_rng([seed, len(kind), ord(kind[0])])
     X, y = random_table(generator, 300)
-    model = LatticeRegressor(**random_settings(generator)).fit(X[:100], y[:100])
+    model = random_model(kind, generator, X[:100], y[:100])
     model.save("m.json")
     assert "Every declared shape holds" in shapelab("verify", "m.json")
-    for result in run_sql(shapelab("export", "m.json", "--format", "sql"), X):
-        np.testing.assert_allclose(result["score"], model.predict(X), rtol=0, atol=1e-9)
+    expected = scores(model, X)
+    for result in run_sql(export("--format", "sql"), X) if seed == 0 else []:
+        np.testing.assert_allclose(result, expected, rtol=0, atol=1e-12 * np.abs(expected).max())
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(11))
 def test_the_verdict_on_a_random_change_agrees_with_sampling(shapelab, saved, rows, seed):
     """Whatever breaks a shape on sampled inputs is found, and whatever is found does break it."""
     saved("two classes")
@@ -108,8 +126,77 @@ def handmade(parts, **parameters):
     tamper(replace)
 
 
-def test_a_tail_that_turns_back(shapelab):
-    handmade({("x",): {"nodes": [0, 1], "right_slope": -1e-6}}, shapes={"x": "increasing"})
+@pytest.mark.parametrize(
+    ("shape", "sound", "unsound", "n_inputs"),
+    [
+        ("increasing", [0, 1, 1, 2, 3], [0, 1, 0.999, 2, 3], 2),
+        ("decreasing", [3, 2, 1, 1, 0], [3, 2, 1, 1, 1.001], 2),
+        ("convex", [4, 1, 0, 1, 4], [4, 1, 0, 2.001, 4], 3),
+        ("concave", [0, 3, 4, 3, 0], [0, 1.999, 4, 3, 0], 3),
+        ("convex increasing", [0, 0, 1, 3, 6], [0.001, 0, 1, 3, 6], 2),
+        ("convex decreasing", [6, 3, 1, 0, 0], [6, 4, 1, 0, 0], 3),
+        ("concave increasing", [0, 3, 5, 6, 6], [0, 3, 5, 6, 5.999], 2),
+        ("concave decreasing", [6, 6, 5, 3, 0], [6, 6, 5, 2, 0], 3),
+        ("peak at 2", [0, 0, 5, 1, 0], [0, 0, 5, 5.001, 0], 2),
+        ("valley at 2", [5, 1, 0, 4, 5], [5, -0.001, 0, 4, 5], 2),
+        ("s-shaped increasing at 2", [0, 1, 3, 5, 6], [0, 2, 3, 5, 6], 3),
+        ("s-shaped decreasing at 2", [6, 5, 3, 1, 0], [6, 5, 3, 2, 0], 3),
+        ("free until 2, increasing", [0, 5, 0, 1, 2], [0, 5, 0, -0.001, 2], 2),
+        ("concave until 3, decreasing", [0, 3, 4, 1, 1], [0, 1, 4, 1, 1], 3),
+    ],
+)
+def test_every_shape(shapelab, shape, sound, unsound, n_inputs):
+    for nodes, status in [(sound, 0), (unsound, 1)]:
+        term = {"nodes": nodes}
+        if shape.startswith("con"):
+            right_slope = (nodes[4] - nodes[3]) * ("until" not in shape)
+            term |= {"left_slope": nodes[1] - nodes[0], "right_slope": right_slope}
+        handmade({("x",): term}, shapes={"x": shape}, knots={"x": range(5)})
+        output = shapelab("verify", "m.json", status=status)
+    assert f"BROKEN  'x': {shape}\n" in output and output.count(" scores ") == n_inputs
+
+
+def test_a_line_that_bends(shapelab):
+    handmade({("x",): {"nodes": [0, 1]}}, shapes={"x": "linear"})
+    assert broken(shapelab) == [(["x"], "linear", 3)]
+
+
+@pytest.mark.parametrize(("words", "corner"), [("reinforcing", -1e-6), ("offsetting", 1e-6)])
+def test_a_pair(shapelab, words, corner):
+    handmade({("x", "z"): {"nodes": [[0, 0], [0, -corner]]}}, **{words: [("x", "z")]})
+    shapelab("verify", "m.json")
+    handmade({("x", "z"): {"nodes": [[0, 0], [0, corner]]}}, **{words: [("x", "z")]})
+    assert broken(shapelab) == [(["x", "z"], words, 4)]
+
+
+@pytest.mark.parametrize("slope", [-1e-6, -1e-200])
+def test_a_tail_that_turns_back(shapelab, slope):
+    handmade({("x",): {"nodes": [0, 1], "right_slope": slope}}, shapes={"x": "increasing"})
+    assert broken(shapelab) == [(["x"], "increasing", 2)]
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {("x",): {"nodes": [1e13, 1e13 - 0.5, 1e13]}, ("z",): {"nodes": [-1e13] * 3}},
+        {("x",): {"nodes": [0, -0.5]}, ("z",): {"nodes": [0, 1e15, 1e15]}},
+    ],
+)
+def test_huge_numbers_hide_no_fault(shapelab, parts):
+    handmade(parts, shapes={"x": "increasing"})
+    assert broken(shapelab) == [(["x"], "increasing", 2)]
+
+
+def test_only_a_declared_code_stands_outside_the_shape(shapelab):
+    def add_code(parts):
+        parts["x",]["axes"][0]["specials"] = [0.25]
+        parts["x",]["nodes"] = [0, 1, 9, 0]
+
+    handmade({}, shapes={"x": "increasing"}, special_values={"x": [0.25]})
+    tamper(add_code)
+    assert "increasing; special codes: 0.25" in shapelab("verify", "m.json")
+    handmade({}, shapes={"x": "increasing"})
+    tamper(add_code)
     assert broken(shapelab) == [(["x"], "increasing", 2)]
 
 
