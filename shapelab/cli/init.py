@@ -42,7 +42,7 @@ def init(
     with plain_errors(data_keys_by_option=True):
         if out.exists():
             raise InputError(f"{out} already exists; delete it, or choose another --out")
-        plan = plan_data(files, targets, data_overrides({}, overrides or []), out.parent.resolve())
+        plan = plan_data(files, targets, data_overrides({}, overrides or []), out.parent)
         text = config_text(plan)
         try:
             out.parent.mkdir(parents=True, exist_ok=True)
@@ -51,11 +51,8 @@ def init(
             raise InputError(
                 f"cannot write {out}: {error.strerror}; choose another --out"
             ) from None
-    for note in plan.data.notes if plan.data else []:
+    for note in plan.notes:
         say("Note", note)
-    for column in plan.columns.values():
-        if column.use in ("id", "drop"):
-            say("Note", f"set {column.name!r} aside: {column.about}")
     typer.echo(f"Wrote {out}. Read it, then run: shapelab train {shlex.quote(str(out))}")
 
 

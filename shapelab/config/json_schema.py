@@ -14,7 +14,7 @@ from shapelab.config.schema import Config
 from shapelab.config.sweep import LogRange
 from shapelab.core.validation import Checked
 
-# An editor's YAML reader makes numbers and truth values of some names, which shapelab keeps as text.
+# An editor's YAML reader makes numbers and truth values of some names, which must pass as text.
 _TEXT = ["string", "number", "boolean"]
 
 

@@ -71,7 +71,7 @@ def describe_column(tables: list[Table], name: str) -> Column:
 
 def _describe_numbers(name: str, values: Floats, n_rows: int, gaps: str) -> Column:
     distinct = np.unique(values)
-    if len(distinct) == n_rows > _FEW_LEVELS and (np.diff(distinct) == 1).all():
+    if len(distinct) == n_rows > _FEW_LEVELS and np.median(np.diff(distinct)) == 1:
         return Column(name, "drop", "row numbers")
     if len(distinct) == 0:
         return Column(name, "drop", "no finite number")

@@ -6,14 +6,19 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from shapelab.core.errors import InputError
 from shapelab.core.text import COMPRESSED
 from shapelab.starter.columns import Column, describe_column
+from shapelab.starter.trends import find_giveaways
 from shapelab.tables.dataset import Dataset, load_dataset
 from shapelab.tables.dialect import Dialect
 from shapelab.tables.reading import read_table
 from shapelab.tables.spec import DataSpec
 from shapelab.tables.table import Table
+
+_AFFIRMATIVE = ("yes", "y", "t", "positive", "pos", "present")
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,16 @@ class Plan:
     section: dict[str, Any]
     columns: dict[str, Column]
     data: Dataset | None
+
+    @property
+    def notes(self) -> list[str]:
+        aside = [column for column in self.columns.values() if column.use in ("id", "drop")]
+        notes = [f"set {column.name!r} aside: {column.about}" for column in aside]
+        if self.data is None:
+            return notes
+        giveaways = [] if self.selects else find_giveaways(self.data.X, self.data.y)
+        advice = "all but gives the target away; if it is not known in advance, add it to data.drop"
+        return [*self.data.notes, *notes, *(f"{name!r} {advice}" for name in giveaways)]
 
     @property
     def selects(self) -> bool:
@@ -42,6 +57,7 @@ def plan_data(files: list[Path], targets: list[str], given: dict[str, Any], fold
     spec = DataSpec.parse(section, "--set")
     settled = {*spec.reserved, *spec.drop, *spec.flags}
     names = dict.fromkeys(name for table in tables for name in table.cells)
+    tables = [_with_a_target(table, targets) for table in tables]
     columns = {
         name: Column(name, "coded", "category")
         if name in spec.categorical
@@ -71,7 +87,24 @@ def plan_data(files: list[Path], targets: list[str], given: dict[str, Any], fold
         reasons = "; ".join(f"{name!r} is {column.about}" for name, column in columns.items())
         raise InputError(f"{files[0]} has no column to predict from; add one. {reasons}")
     data = load_dataset(DataSpec.parse(section, "--set"), folder, finite=not plan.selects)
+    if (label := _rare_event(data, spec)) is not None and not plan.selects:
+        section["positive"] = label
+        data = load_dataset(DataSpec.parse(section, "--set"), folder, finite=True)
     return replace(plan, data=data)
+
+
+def _with_a_target(table: Table, targets: list[str]) -> Table:
+    """A row of units or totals has no target, and should not count against a column."""
+    known = np.any([~table.missing(name) for name in targets if name in table.cells], axis=0)
+    return table.subset(known) if known.any() else table
+
+
+def _rare_event(data: Dataset, spec: DataSpec) -> str | None:
+    """Of two words such as "bad" and "good", the rarer, unless it is the positive class already."""
+    labels = data.classes.labels.tolist() if data.classes else []
+    if len(labels) != 2 or spec.positive or not isinstance(labels[1], str):
+        return None
+    return labels[0] if data.y.mean() > 0.5 and labels[1].lower() not in _AFFIRMATIVE else None
 
 
 def _layout(tables: list[Table], targets: list[str], folder: Path) -> dict[str, Any]:

@@ -14,6 +14,8 @@ _STEPS = 10
 _SIGNIFICANCE = 0.01
 # With many rows, even a slight wobble is significant. This share of a trend is let pass.
 _WOBBLE = 0.02
+# Deciles of an exact copy of the target leave 1% of its ranks' variance.
+_UNEXPLAINED = 0.02
 
 
 def suggest_shapes(X: pd.DataFrame, y: np.ndarray) -> dict[str, str]:
@@ -36,6 +38,17 @@ def suggest_shapes(X: pd.DataFrame, y: np.ndarray) -> dict[str, str]:
             found, sizes = np.unique(steps[:, at], return_counts=True)
             shapes[name] = _shape(heights[at][found >= 0], sizes[found >= 0] / noise)
     return shapes
+
+
+def find_giveaways(X: pd.DataFrame, y: np.ndarray) -> list[str]:
+    """Features that predict nearly perfectly on their own, as one recorded after the event does."""
+    target, found = pd.Series(y, X.index).rank(), []
+    for name in X if target.std() and len(y) >= 5 * _STEPS else []:
+        steps = _steps(X[name])
+        left = target - target.groupby(steps).transform("mean")
+        if len(y) >= 5 * len(set(steps)) and left.var() < _UNEXPLAINED * target.var():
+            found.append(name)
+    return found
 
 
 def _steps(column: pd.Series) -> Ints:

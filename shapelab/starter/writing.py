@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from shapelab.core.errors import InputError, listing
+from shapelab.core.errors import InputError, counted, listing
 from shapelab.starter.plan import Plan
 from shapelab.starter.trends import suggest_shapes
 from shapelab.tables.stacked import Dataset
@@ -46,7 +46,7 @@ def _data_lines(plan: Plan) -> list[str]:
             lines += ["  drop:", *(_line(f"    - {_yaml(n)}", about.get(n, "")) for n in value)]
         elif key == "target" and plan.data is not None:
             lines += _target_lines(plan, plan.data)
-        else:
+        elif key != "positive" or "target" not in plan.section or plan.data is None:
             lines.append(_line(f"  {key}: {_yaml(value)}", _ROLES.get(key, "")))
     return lines
 
@@ -58,9 +58,10 @@ def _target_lines(plan: Plan, data: Dataset) -> list[str]:
         about = f"a number, {data.y.min():.6g} to {data.y.max():.6g}"
         return [_line(start, f"{about}; for classes, add `threshold` or `target_kind: classes`")]
     lines = [_line(start, f"classes: {listing(classes.labels.tolist())}")]
-    if len(classes.labels) == 2 and not {"positive", "threshold"} & set(plan.section):
+    if len(classes.labels) == 2 and "threshold" not in plan.section:
         about = f"the class that the score is for, in {data.y.mean():.1%} of the rows"
-        lines.append(_line(f"  positive: {_yaml(classes.labels.tolist()[1])}", about))
+        positive = plan.section.get("positive", classes.labels.tolist()[1])
+        lines.append(_line(f"  positive: {_yaml(positive)}", about))
     return lines
 
 
@@ -105,6 +106,7 @@ def _lattice_lines(plan: Plan, data: Dataset) -> list[str]:
         lines.append(_line("  special_values:", "codes with their own value, outside the shape"))
         lines += [f"    {_yaml(name)}: {_yaml(codes)}" for name, codes in specials.items()]
     lines.append(_line("  # interactions: 5", "find this many pairs of features"))
+    lines.append(_line("  # n_knots: 6", "fewer knots make a shorter scorecard"))
     if data.sides is None:
         lines.append(f"evaluation: {{folds: {_folds(data)}}}")
     return lines
@@ -112,7 +114,7 @@ def _lattice_lines(plan: Plan, data: Dataset) -> list[str]:
 
 def _folds(data: Dataset) -> int:
     if data.classes is None:
-        fewest, what = len(np.unique(data.groups)) // 2, f"the table has {len(data.y)} rows"
+        fewest, what = len(np.unique(data.groups)) // 2, f"the table has {counted(len(data.y))}"
     else:
         sizes = [len(np.unique(data.groups[data.y == code])) for code in np.unique(data.y)]
         fewest, label = min(sizes), data.classes.labels.tolist()[np.argmin(sizes)]
