@@ -10,7 +10,7 @@ import typer
 from shapelab.cli.console import plain_errors, say
 from shapelab.cli.experiment import Jobs, check_jobs
 from shapelab.cli.init import DataOverrides
-from shapelab.core.errors import InputError
+from shapelab.core.errors import InputError, counted
 
 if TYPE_CHECKING:
     from shapelab.deploy.certificate import Verdict
@@ -79,7 +79,7 @@ def predict(
         n_rows = write_blocks(scorer.score_file(data, dialect), out)
     for note in scorer.notes:
         say("Note", note)
-    typer.echo(f"Scored {n_rows} rows: {out}")
+    typer.echo(f"Scored {counted(n_rows)}: {out}")
 
 
 def export(
@@ -103,7 +103,7 @@ def export(
     from shapelab.deploy.points import PointsScale
     from shapelab.deploy.saved import SavedModel
     from shapelab.deploy.scorecard import scorecard_csv
-    from shapelab.deploy.sql import sql_query
+    from shapelab.deploy.sql import sql_notes, sql_query
 
     with plain_errors():
         saved = SavedModel.read(model).only(task)
@@ -115,12 +115,14 @@ def export(
             raise InputError("--odds and --pdo need --points; add it, as in --points 600")
         if format == Format.SQL:
             text = sql_query(scores + scaled, saved.preparation, keep or [])
+            for note in sql_notes(saved.preparation):
+                say("Note", note)
         elif keep:
             raise InputError("--keep is for SQL, since a scorecard has no rows of data; remove it")
         else:
             text = scorecard_csv(scaled or scores)
-    if saved.preparation and any(map(saved.preparation.predicts_logarithm, saved.tasks)):
-        say("Note", "the target was logged, so the score is the logarithm of the prediction")
+    for note in saved.meaning:
+        say("Note", note + (", and gives fewer points" if scaled and scale.pdo > 0 else ""))
     typer.echo(text.encode(), nl=False)  # As bytes, it is UTF-8 whatever the terminal's encoding.
 
 
@@ -130,11 +132,14 @@ def verify(model: Model) -> None:
     from shapelab.deploy.saved import SavedModel
 
     with plain_errors():
-        scores = SavedModel.read(model).scores()
+        saved = SavedModel.read(model)
+        scores = saved.scores()
         try:
             verdicts = [(s.name, v) for s in scores for v in certify(s.score, s.model.settings())]
         except InputError as error:
             raise InputError(f"{model}: {error}") from None
+    for note in saved.meaning:
+        say("Note", note)
     for name, verdict in verdicts:
         _print_verdict(verdict, f"{name}: " if len(scores) > 1 else "")
     if n_broken := sum(bool(verdict.inputs) for _, verdict in verdicts):
@@ -152,7 +157,12 @@ def _print_verdict(verdict: "Verdict", prefix: str) -> None:
 
     features = " and ".join(repr(column_name(name)) for name in verdict.claim.features)
     outcome = "BROKEN" if verdict.inputs else "proved"
-    typer.echo(f"{outcome}  {prefix}{features}: {verdict.claim.words}")
+    words = verdict.claim.words
+    if verdict.claim.codes and not verdict.inputs:
+        words += "; special codes: " + ", ".join(f"{code:.15g}" for code in verdict.claim.codes)
+    if verdict.rounding:
+        words += f" (to within about {verdict.rounding:.0e})"
+    typer.echo(f"{outcome}  {prefix}{features}: {words}")
     for cells, score in zip(verdict.inputs, verdict.scores, strict=True):
         # NaN, the only value that differs from itself, is no JSON.
         plain = {column_name(name): cell if cell == cell else None for name, cell in cells.items()}

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from shapelab.core.compiled import Floats
-from shapelab.core.errors import InputError, listing, suggestion
+from shapelab.core.errors import InputError, counted, listing, suggestion
 from shapelab.deploy.levels import other_spellings
 from shapelab.tables.descriptors import describe
 from shapelab.tables.flags import read_sets
 from shapelab.tables.kinds import counts_as, folded
+from shapelab.tables.notes import named_counts
 from shapelab.tables.preparation import Preparation
 from shapelab.tables.table import Table
 
@@ -33,6 +34,7 @@ class FeatureReader:
     n_jobs: int
     announce: Callable[[str], None]
     _unseen: Counter[str] = field(default_factory=Counter)
+    _blanks: Counter[str] = field(default_factory=Counter)
     _examples: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     _n_unreadable: int = 0
 
@@ -54,16 +56,20 @@ class FeatureReader:
             else self._labels(table, name)
             for name, known in self.levels.items()
         }
-        return pd.DataFrame(columns, index=table.cells.index)
+        features = pd.DataFrame(columns, index=table.cells.index)
+        self._blanks += Counter(features.isna().sum().to_dict())
+        return features
 
     def notes(self) -> list[str]:
         notes = [
-            f"column {name!r} has levels that the model has not seen in {count} rows, such as "
+            f"column {name!r} has levels that the model has not seen in {counted(count)}, such as "
             f"{listing(self._examples[name])}"
             for name, count in self._unseen.items()
         ]
+        if self._blanks:
+            notes.append(f"blank cells: {named_counts(self._blanks)}")
         if self._n_unreadable:
-            notes.append(f"{self._n_unreadable} rows have no readable SMILES, and no prediction")
+            notes.append(f"no prediction for {counted(self._n_unreadable)} with no readable SMILES")
         return notes
 
     def _sources(self, table: Table, name: str) -> list[str]:
@@ -84,7 +90,9 @@ class FeatureReader:
     def _require(self, table: Table, columns: list[str]) -> None:
         if absent := [name for name in dict.fromkeys(columns) if name not in table.cells]:
             spare = [name for name in table.cells if name not in columns]
-            way_out = f"for {absent[0]!r}, {suggestion(absent[0], spare)}" if spare else "add them"
+            way_out = "add them, or rename the file's own"
+            if (hint := suggestion(absent[0], spare)).endswith("?"):
+                way_out = f"for {absent[0]!r}, {hint}"
             if table.lacks_header:
                 way_out = "if its first row is data, list the column names in data.columns"
             raise InputError(f"{table.path} lacks the model's columns {listing(absent)}; {way_out}")

@@ -10,7 +10,7 @@ from shapelab.lattice.settings import ClassifierSettings
 
 @dataclass(frozen=True)
 class PointsScale:
-    """`points` where the odds against the positive class are `odds` to 1; `pdo` more double them."""
+    """`points` at `odds` to 1 against the positive class; `pdo` more double them."""
 
     points: float
     odds: float

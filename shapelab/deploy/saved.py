@@ -89,6 +89,18 @@ class SavedModel:
             for suffix, stored in zip(score_suffixes(model), model.scores, strict=True)
         ]
 
+    @property
+    def meaning(self) -> list[str]:
+        """Which way each score points, where its name does not say."""
+        notes = []
+        for task in self.tasks:
+            name, model = f"`score{self.suffix(task)}`", self.lattices.get(task)
+            if self.preparation and self.preparation.predicts_logarithm(task):
+                notes.append(f"{name} is the natural logarithm of the prediction")
+            elif model and model.classes and len(model.scores) == 1:
+                notes.append(f"a higher {name} points to the class {model.classes.values[-1]!r}")
+        return notes
+
     def suffix(self, task: Any) -> str:
         return f"_{task}" if len(self.tasks) > 1 else ""
 

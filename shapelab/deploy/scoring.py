@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shapelab.core.errors import InputError, listing
+from shapelab.core.errors import InputError, counted, listing
 from shapelab.deploy.inputs import FeatureReader
 from shapelab.deploy.predictions import Columns, Details, LatticePredictions, TreePredictions
 from shapelab.deploy.saved import SavedModel, feature_levels
@@ -16,7 +16,7 @@ from shapelab.explain.stored import column_name
 from shapelab.selection.selector import BoUTS
 from shapelab.tables.dialect import Dialect
 from shapelab.tables.preparation import Preparation
-from shapelab.tables.reading import read_blocks
+from shapelab.tables.reading import read_blocks, totals_notes
 from shapelab.tables.table import Table
 
 # Types that can hold a blank, and that are the same in every block.
@@ -24,7 +24,7 @@ _TYPES = {"b": "boolean", "i": "Int64", "u": "Int64", "f": "float64"}
 
 
 class Scorer:
-    """`keep` names the columns to copy, beside the id. `by_row` lets a task column pick the task."""
+    """`keep` names columns to copy, beside the id. `by_row` lets a task column pick the task."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class Scorer:
         n_jobs: int,
         announce: Callable[[str], None],
     ) -> None:
-        self.model, self.keep, self.notes = model, keep, dict[str, None]()
+        self.model, self.keep, self.notes = model, keep, dict.fromkeys(model.meaning)
         self.preparation = made = model.preparation or Preparation()
         self.task_column = made.task_column if by_row else None
         self.predictors: dict[Any, Callable[[pd.DataFrame], Columns]] = {}
@@ -54,8 +54,6 @@ class Scorer:
             levels = {stored.features[at]: stored.levels.get(at) for at in sorted(used)}
             for task in model.tasks:
                 self.predictors[task] = TreePredictions(trees, stored.features, task, logged[task])
-        if any(logged.values()):
-            self._note("`prediction` is in the target's own units, and `score` is its logarithm")
         named = {column_name(feature): known for feature, known in levels.items()}
         self.reader = FeatureReader(named, made, model.tasks == [None], n_jobs, announce)
 
@@ -68,8 +66,10 @@ class Scorer:
             first, last = first or table.cells.index[0], table.cells.index[-1]
             yield self._score(table)
         if n_empty := last - (first or 0) + 1 - n_rows:
-            self._note(f"{path.name}: passed over {n_empty} empty rows, which get no row of output")
-        self.notes |= dict.fromkeys(self.reader.notes())
+            self._note(
+                f"{path.name}: passed over {counted(n_empty, 'empty row')}, with no row of output"
+            )
+        self.notes |= dict.fromkeys(totals_notes(table) + self.reader.notes())
 
     def _score(self, table: Table) -> pd.DataFrame:
         for name in self.keep:

@@ -17,6 +17,7 @@ from shapelab.tables.table import missing_words
 
 # SQLite limits how deeply an expression nests, and each `+` of a long sum is one level.
 _LONGEST_SUM = 50
+_LARGEST = "1.797693134862315e308"
 
 
 def sql_query(scores: list[NamedScore], preparation: Preparation | None, keep: list[str]) -> str:
@@ -51,6 +52,17 @@ def sql_query(scores: list[NamedScore], preparation: Preparation | None, keep: l
     return "".join(remarks) + layout.translate(_RESTORED)
 
 
+def sql_notes(preparation: Preparation | None) -> list[str]:
+    """What `shapelab predict` does to a file's columns, and the query cannot."""
+    made = preparation or Preparation()
+    dialect, notes = made.dialect, []
+    if dialect.decimal != "." or dialect.thousands or dialect.units:
+        notes.append("the query needs plain numbers, with no units, commas or groups of digits")
+    if made.descriptors:
+        notes.append("the query needs a column for each of the molecules' descriptors that it uses")
+    return notes
+
+
 _BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 _HIDDEN = {ord(mark): 0xD800 + at for at, mark in enumerate(_BREAKS)}
 _RESTORED = {code: mark for mark, code in _HIDDEN.items()}
@@ -79,8 +91,10 @@ class _Source:
             without = f"REPLACE({members}, {_text(',' + member.replace(' ', '') + ',')}, '')"
             return f"CASE WHEN {without} <> {members} THEN 1e0 ELSE 0e0 END"
         value = f"CAST({self.column(feature)} AS DOUBLE PRECISION)"
-        # Where a database has NaN, it sorts above every number. It must count as a blank.
-        return f"CASE WHEN {value} <= 1e308 THEN {value} END"
+        # SQLite would cast an empty text to 0. Where a database has NaN, it sorts above every
+        # number. Both must count as blanks.
+        blank = self._blank(feature, among_numbers=True)
+        return _case([blank, f"WHEN {value} <= {_LARGEST} THEN {value}"], "NULL")
 
     def level(self, feature: str, levels: list[str]) -> str:
         text, dialect = self._text(feature), self.preparation.dialect
@@ -91,11 +105,15 @@ class _Source:
             if other != level
         ]
         if self.from_file:
-            blanks = ", ".join(map(_text, missing_words(dialect)))
-            whens.append(f"WHEN LOWER({text}) IN ({blanks}) THEN NULL")
+            whens.append(self._blank(feature, among_numbers=False))
         if dialect.ignore_case:
             whens += [f"WHEN LOWER({text}) = LOWER({_text(v)}) THEN {_text(v)}" for v in levels]
         return _case(whens, text) if whens else text
+
+    def _blank(self, column: str, among_numbers: bool) -> str:
+        words = missing_words(self.preparation.dialect, among_numbers=among_numbers)
+        text = f"LOWER(TRIM(CAST({self.column(column)} AS VARCHAR)))"
+        return f"WHEN {text} IN ({', '.join(map(_text, words))}) THEN NULL"
 
     def _text(self, column: str) -> str:
         text = f"CAST({self.column(column)} AS VARCHAR)"

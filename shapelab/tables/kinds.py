@@ -16,7 +16,13 @@ MAX_LEVELS = 1000
 # Meant as a number, though not readable as one: 1,5 or $1,200 or 12 % or (300).
 _NEAR_NUMBER = "[-+(\u2212$€£¥ ]*[.,]?[0-9][0-9.,' \u00a0\u202f]*([eE][-+]?[0-9]+)?[-%$€£¥) ]*"
 _FAILED_FORMULA = r"#(DIV/0!|VALUE!|NUM!|REF!|NAME\?|NULL!|#+)"
-_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4}))([T ].*)?"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAYS = [
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})",
+    rf"(\d\d?[-. ]+{_MONTH}|{_MONTH} \d\d?,?)[- ](\d\d|\d{{4}})",
+]
+_DATE = f"({'|'.join(_DAYS)})([T ].*)?"
 
 
 def holds_numbers(table: Table, column: str) -> bool:
@@ -69,7 +75,7 @@ def folded(label: str) -> str:
 
 def counts_as(tables: Sequence[Table], column: str, label: str, twin: str) -> bool:
     """Whether `label` is another spelling of `twin`, to which it folds. The config must say."""
-    if normalize("NFC", label) == normalize("NFC", twin):
+    if len({normalize("NFC", each).replace("\u00a0", " ") for each in (label, twin)}) == 1:
         return True
     if (ignore_case := tables[0].dialect.ignore_case) is None:
         what = "case" if label.casefold() == twin.casefold() else "case, width or a full stop"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from shapelab.core.errors import InputError, listing
+from shapelab.core.errors import InputError, counted, listing
 from shapelab.tables.table import Table
 
 SAMPLED_ROWS = 50
@@ -53,7 +53,7 @@ def blocks_with_header(
     if (first := next(rows, None)) is None:
         return
     number, header = first
-    notes = [f"{path.name}: passed over {len(titles)} rows above the header in row {number}"]
+    notes = [f"{path.name}: passed over {counted(len(titles))} above the header in row {number}"]
     names = [name for name in header if name]
     refuse_repeats(names, f"{path}: the header in row {number}")
     rule = f"the header in row {number} has {len(header)}; complete the row{advice}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from shapelab.core.errors import InputError, listing
+from shapelab.core.errors import InputError, counted, listing
 from shapelab.tables.descriptors import describe
 from shapelab.tables.parts import Part, PartReader
 from shapelab.tables.table import Table
@@ -17,7 +17,7 @@ def without_empty_smiles(table: Table, column: str, notes: list[str]) -> Table:
         raise InputError(f"{table.path}: column {column!r} is empty; check data.smiles")
     if empty.any():
         notes.append(
-            f"{table.path.name}: left out {empty.sum()} rows whose {column!r} is empty: "
+            f"{table.path.name}: left out {counted(empty.sum())} whose {column!r} is empty: "
             f"rows {listing(table.cells.index[empty].tolist())}"
         )
     return table.subset(~empty)
@@ -50,6 +50,6 @@ def with_descriptors(
     for path, rows in failures.items():
         named = listing(f"row {number}: {rows[number][:60]}" for number in sorted(rows))
         reader.notes.append(
-            f"{path}: left out {len(rows)} rows whose SMILES RDKit cannot read: {named}"
+            f"{path}: left out {counted(len(rows))} whose SMILES RDKit cannot read: {named}"
         )
     return joined

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from shapelab.core.errors import counted
 from shapelab.tables.parts import Part
 from shapelab.tables.table import Table
 
@@ -26,16 +27,19 @@ def target_notes(tables: dict[str, Table], parts: list[Part]) -> list[str]:
         ]
         if len(own) == 1 and lacking[0]:
             notes.append(
-                f"{table.path.name}: {own[0].target!r} is missing in {lacking[0]} rows, left out"
+                f"{table.path.name}: {own[0].target!r} is missing in {counted(lacking[0])}, "
+                "left out"
             )
         elif any(lacking):
             known = {part.task: n_rows - count for part, count in zip(own, lacking, strict=True)}
-            notes.append(f"{table.path.name}: rows with each target, of {n_rows}: {_counts(known)}")
+            notes.append(
+                f"{table.path.name}: rows with each target, of {n_rows}: {named_counts(known)}"
+            )
     for part in parts:
         if part.classes is not None and part.classes.positive is None and not part.held_out:
             labels = map(str, part.classes.labels)
             sizes = dict(zip(labels, np.bincount(part.y).tolist(), strict=False))
-            notes.append(f"rows in each class of {part.target!r}: {_counts(sizes)}")
+            notes.append(f"rows in each class of {part.target!r}: {named_counts(sizes)}")
     return notes
 
 
@@ -54,10 +58,10 @@ def feature_notes(parts: list[Part]) -> list[str]:
         "columns read as categories, with their levels": levels,
         "blank cells": {name: len(rows) for name, rows in blanks.items()},
     }
-    return [f"{what}: {_counts(counts)}" for what, counts in counted.items() if counts]
+    return [f"{what}: {named_counts(counts)}" for what, counts in counted.items() if counts]
 
 
-def _counts(counts: dict[str, int]) -> str:
+def named_counts(counts: dict[str, int]) -> str:
     named = [f"{name} {count}" for name, count in counts.items()]
     hidden = len(named) - _NAMED_AT_MOST
     return ", ".join(named[:_NAMED_AT_MOST]) + (f" and {hidden} more" if hidden > 0 else "")

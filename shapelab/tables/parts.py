@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from shapelab.core.compiled import Floats, Mask
-from shapelab.core.errors import InputError
+from shapelab.core.errors import InputError, counted
 from shapelab.tables.classes import Classes, gives_classes, missing_classes, read_classes
 from shapelab.tables.spec import DataSpec, TaskFile
 from shapelab.tables.table import Table
@@ -94,8 +94,8 @@ class PartReader:
             incomplete = infinite.any(axis=1) | part.X[features].isna().to_numpy(bool).any(axis=1)
             if incomplete.any():
                 self.notes.append(
-                    f"{part.table.path.name}: left out {incomplete.sum()} incomplete rows "
-                    f"for {part.target!r}"
+                    f"{part.table.path.name}: left out "
+                    f"{counted(incomplete.sum(), 'incomplete row')} for {part.target!r}"
                 )
                 part = part.take(~incomplete)
         elif self.finite:

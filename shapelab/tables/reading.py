@@ -48,8 +48,11 @@ def read_table(path: Path, dialect: Dialect) -> Table:
             "tabs or bars, with every quote closed. For spaces, set data.separator: whitespace"
         )
     notes = list(dict.fromkeys(note for block in blocks for note in block.notes))
-    if _TOTAL.fullmatch(label := next(filter(None, cells.iloc[-1]), "")):
-        notes.append(
-            f"{path.name}: the last row starts with {label!r}; delete it if it sums up the others"
-        )
-    return Table(path, cells, notes, dialect)
+    return Table(path, cells, notes + totals_notes(blocks[-1]), dialect)
+
+
+def totals_notes(last: Table) -> list[str]:
+    """A row of totals looks like data, so it is read as such, with a warning."""
+    label = next(filter(None, last.cells.iloc[-1]), "")
+    note = f"the last row starts with {label!r}; delete it if it sums up the others"
+    return [f"{last.path.name}: {note}"] if _TOTAL.fullmatch(label) else []

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from shapelab.core.compiled import Floats, Ints
-from shapelab.core.errors import InputError
+from shapelab.core.errors import InputError, counted
 from shapelab.tables.kinds import holds_numbers
 from shapelab.tables.parts import Part
 from shapelab.tables.spec import DataSpec
@@ -48,7 +48,7 @@ def without_weightless(table: Table, column: str, notes: list[str]) -> Table:
     """These rows go first, so that they have no say in levels, classes or folds."""
     weightless = table.numbers(column, "a weight must be a number") == 0
     if weightless.any():
-        notes.append(f"{table.path.name}: left out {weightless.sum()} rows of weight 0")
+        notes.append(f"{table.path.name}: left out {counted(weightless.sum())} of weight 0")
     return table.subset(~weightless)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from shapelab.core.compiled import Ints, Mask
-from shapelab.core.errors import InputError
+from shapelab.core.errors import InputError, counted
 from shapelab.tables.table import Table
 
 
@@ -20,7 +20,9 @@ def keep_largest_tasks(
     table = next(iter(tables.values()))
     unnamed = table.missing(column)
     if unnamed.any():
-        notes.append(f"{table.path.name}: {column!r} is missing in {unnamed.sum()} rows, left out")
+        notes.append(
+            f"{table.path.name}: {column!r} is missing in {counted(unnamed.sum())}, left out"
+        )
     sizes = Counter(table.cells[column][~unnamed & ~table.missing(target)])
     if not sizes:
         raise InputError(f"{table.path}: no row has both {column!r} and {target!r}; fill them in")
@@ -33,7 +35,7 @@ def keep_largest_tasks(
     if len(sizes) != n_tasks or n_others:
         notes.append(
             f"{table.path.name}: kept the {len(largest)} largest of {len(sizes)} tasks, and left "
-            f"out {n_others} rows of the others"
+            f"out {counted(n_others)} of the others"
         )
     return kept
 

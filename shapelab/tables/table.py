@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from shapelab.core.compiled import Floats, Mask
-from shapelab.core.errors import InputError, suggestion
+from shapelab.core.errors import InputError, counted, suggestion
 from shapelab.tables.dialect import Dialect
 
 _MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null", "?"]
@@ -87,7 +87,7 @@ class Table:
         if wrong.any():
             found = self.cells[column][wrong]
             held = f"holds {found.iloc[0][:60]!r}" if found.iloc[0] else "is empty"
-            others = f" (and {len(found) - 1} more rows)" if len(found) > 1 else ""
+            others = f" (and {counted(len(found) - 1, 'more row')})" if len(found) > 1 else ""
             raise InputError(
                 f"{self.path}: column {column!r}, row {found.index[0]} {held}{others}; {way_out}"
             )
@@ -124,9 +124,13 @@ class Table:
 
     def _separator_advice(self, cell: str) -> str | None:
         if (sign := re.search(r"[%$€£¥]", cell)) and sign[0] not in self.dialect.units:
-            return f'to pass over the sign, set data.units: "{sign[0]}"'
+            advice = f'to pass over the sign, set data.units: "{sign[0]}"'
+            commas = "," in cell and self.dialect.thousands is None and self.dialect.decimal == "."
+            return advice + "; the comma needs data.thousands or data.decimal" * commas
         for unit in self.dialect.units:
             cell = cell.replace(unit, "")
+        if re.fullmatch(r"\([\d.,]+\)|[\d.,]+-", cell):
+            return "if it is negative, write it with a minus sign in front"
         if not re.fullmatch(r"[+-]?[\d.,'\s]*\d([eE][+-]?\d+)?", cell):
             return None
         if self.dialect.decimal == ",":

@@ -5,8 +5,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from shapelab import LatticeClassifier, LatticeRegressor
+from shapelab.cli.app import app
 
 AGE, GRADE, HOME = 'age "now"', "grade", "owner's home"
 LEVELS = ["it's rented", 'a "flat"', "=1+1", "two\nlines; --", "é"]
@@ -72,7 +74,7 @@ def model(request, saved):
 
 @pytest.fixture(scope="session")
 def rows():
-    """Blanks, special codes, unseen levels, values far beyond the knots, and the knots themselves."""
+    """Blanks, special codes, unseen levels, values far beyond the knots, and the knots."""
     X = pd.concat([draw_table(60, 1)[0], draw_table(60, 2, spread=5)[0]], ignore_index=True)
     X.loc[::7, HOME], X.loc[::11, GRADE] = "a 'boat'", "4"
     for name, term in fit("regression").terms_.items():
@@ -110,5 +112,18 @@ def run_sql():
         with duckdb.connect(config={"threads": 1}) as duck:
             duck.register("data", table)
             return [in_sqlite, duck.execute(query).df()]
+
+    return run
+
+
+@pytest.fixture
+def export(tmp_path, monkeypatch):
+    """What `shapelab export` prints, without its notes."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*options, model="m.json"):
+        result = CliRunner().invoke(app, ["export", model, *map(str, options)])
+        assert result.exit_code == 0, result.output
+        return result.stdout
 
     return run

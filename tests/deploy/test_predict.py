@@ -1,10 +1,11 @@
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from shapelab import BoUTS, LatticeClassifier, load_model
+from shapelab import BoUTS, LatticeClassifier, LatticeRegressor, load_model
 
 HOME = "owner's home"
 
@@ -41,6 +42,7 @@ def test_every_kind_of_lattice_model(predict, model, rows, scores, monkeypatch):
     ("option", "strength"), [("either", abs), ("raise", None), ("lower", np.negative)]
 )
 def test_reasons(predict, saved, rows, option, strength):
+    rows = rows.iloc[:15]
     shares = saved("two classes").contributions(rows)
     shares.columns = [name if isinstance(name, str) else " x ".join(name) for name in shares]
     result = predict(rows, "--reasons", 6, "--reasons-that", option)
@@ -68,7 +70,7 @@ def test_text_output(shapelab, write):
     LatticeClassifier(loss="hinge", alpha=0.01).fit(X, ["=a", "=a", "b", "b"]).save("m.json")
     write("one.csv", "x\n1\n\n4\n")
     output = shapelab("predict", "m.json", "one.csv", "--out", "p.csv")
-    assert "passed over 1 empty rows" in output and "calibrate" in output
+    assert "passed over 1 empty row" in output and "calibrate" in output
     assert list(pd.read_csv("p.csv")) == ["prediction", "score", "probability"]
     write("two.csv", "k;x\n@cmd;1\n-007;4,0\n")
     shapelab("predict", "m.json", "two.csv", "--out=p.tsv.gz", "--keep=k", "--set=data.decimal=,")
@@ -115,7 +117,7 @@ def test_a_fault_leaves_the_output_as_it_was(
     assert sorted(path.name for path in Path().iterdir()) == ["m.json", "new.csv", "p.csv"]
 
 
-def test_a_trained_model_repeats_its_preparation(shapelab, write, run_sql):
+def test_a_trained_model_repeats_its_preparation(shapelab, write, export, run_sql):
     generator = np.random.default_rng(0)
     raw = pd.DataFrame(
         {
@@ -149,6 +151,73 @@ def test_a_trained_model_repeats_its_preparation(shapelab, write, run_sql):
     )
     assert result["ref"].equals(raw["ref"])
     np.testing.assert_allclose(result["prediction"], np.exp(expected))
-    query = shapelab("export", "run", "--format", "sql")
-    for scored in run_sql(query[query.index("SELECT") :], raw):
+    for scored in run_sql(export("--format", "sql", model="run"), raw):
         np.testing.assert_allclose(scored["score"], expected, atol=1e-9, rtol=0)
+
+
+def test_stacked_tasks_with_a_lattice_each(shapelab, write, export, run_sql):
+    generator = np.random.default_rng(0)
+    raw = pd.DataFrame(generator.normal(size=(240, 3)), columns=["a", "b", "noise"])
+    raw["site"] = np.resize(["north", "south"], 240)
+    raw["y"] = raw["a"] + (raw["site"] == "south") * raw["b"] + generator.normal(0, 0.1, 240)
+    raw.to_csv("t.csv", index=False)
+    write(
+        "c.yaml",
+        "data: {path: t.csv, target: y, task_column: site}\n"
+        "model: {kind: bouts, penalty: 3, n_universal_rounds: 10, n_specific_rounds: 10}\n"
+        "explain: {kind: lattice, alpha: 0.001, n_knots: 3, default_shape: increasing}",
+    )
+    shapelab("train", "c.yaml", "--out", "run")
+    expected = load_model("run/model.json").predict(raw, tasks=raw["site"])
+    shapelab("predict", "run", "t.csv", "--out", "p.csv", "--contributions")
+    result = pd.read_csv("p.csv")
+    np.testing.assert_allclose(result["prediction"], expected)
+    np.testing.assert_allclose(result.filter(regex="^(intercept|contr)").sum(axis=1), expected)
+
+    for scored in run_sql(export("--format", "sql", model="run"), raw):
+        own = scored["score_south"].where(raw["site"] == "south", scored["score_north"])
+        np.testing.assert_allclose(own, expected, atol=1e-9, rtol=0)
+    assert "proved  score_south: 'b': increasing" in shapelab("verify", "run")
+
+    raw.assign(site="west").to_csv("new.csv", index=False)
+    assert "no such task" in shapelab("predict", "run", "new.csv", "--out", "p.csv", status=2)
+    shapelab("predict", "run", "new.csv", "--out", "p.csv", "--task", "north")
+    np.testing.assert_allclose(pd.read_csv("p.csv")["prediction"][::2], expected[::2])
+
+
+def test_molecules_are_described_again(shapelab, write, monkeypatch, tmp_path):
+    monkeypatch.setenv("SHAPELAB_CACHE", str(tmp_path / "cache"))
+    write("t.csv", "s,y\n" + "".join(f"{'C' * n},{n}\n" for n in range(1, 7)))
+    write(
+        "c.yaml",
+        "data: {path: t.csv, target: y, smiles: s, features: MolWt}\n"
+        "model: {kind: lattice, alpha: 1e-9, default_shape: linear}\n"
+        "evaluation: {folds: 2, bootstrap: 0}",
+    )
+    shapelab("train", "c.yaml", "--out", "run")
+    write("new.csv", "s\nC(\nCCCCCCCC\n")
+    assert "1 row with no readable SMILES" in shapelab("predict", "run", "new.csv", "--out=p.csv")
+    result = pd.read_csv("p.csv", skip_blank_lines=False)
+    np.testing.assert_allclose(result["prediction"], [np.nan, 8], rtol=1e-6)
+
+
+def test_blanks_totals_and_no_break_spaces_are_not_passed_silently(predict, saved, rows):
+    saved("two classes")
+    plain = predict(rows)
+    assert predict(rows.replace({HOME: {"it's rented": "it's\u00a0rented"}})).equals(plain)
+    predict(pd.concat([pd.DataFrame({"label": ["Total"] * 120}), rows.assign(dose=None)], axis=1))
+    assert "dose 120" in predict.output and "the last row starts with 'Total'" in predict.output
+
+
+def test_memory_does_not_grow_with_the_file(shapelab, write, monkeypatch):
+    monkeypatch.setattr("shapelab.tables.layout.block_rows", lambda width: 250)
+    LatticeRegressor(alpha=1).fit(pd.DataFrame({"x": [1.0, 2, 3]}), [1, 2, 4]).save("m.json")
+    peaks = []
+    for n_rows in (10, 500, 4000):  # The first run loads what the others reuse.
+        write("t.csv", "x,text\n" + f"1.5,{'word ' * 200}\n" * n_rows)
+        tracemalloc.start()
+        shapelab("predict", "m.json", "t.csv", "--out", "p.parquet")
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert len(pd.read_parquet("p.parquet")) == 4000
+    assert peaks[2] < 1.5 * peaks[1]

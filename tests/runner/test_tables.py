@@ -95,7 +95,7 @@ def test_rows_that_are_left_out_are_counted(load):
     data = load(CLEAN + "1,?,yes\n1,2,NA\n1,2,\n", drop_incomplete=True)
     assert len(data.y) == 3
     assert "missing in 2 rows" in data.notes[1]
-    assert "1 incomplete rows" in data.notes[0]
+    assert "1 incomplete row" in data.notes[0]
 
 
 def test_the_three_layouts_give_the_same_tasks(load, write):

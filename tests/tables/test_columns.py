@@ -102,7 +102,7 @@ def test_weights_times_and_sides_follow_their_rows(load):
     assert data.weights.tolist() == [0.5, 1, 2]
     assert data.times.tolist() == [172800, 3600, 86400]
     assert data.sides.tolist() == ["validation", "test", "train"]
-    assert data.notes == ["t.csv: left out 1 rows of weight 0"]
+    assert data.notes == ["t.csv: left out 1 row of weight 0"]
     text = table(x="1 2", t="02/01/1970 01/01/1970", y="1 2")
     assert load(text, time="t", time_format="%d/%m/%Y").times.tolist() == [86400, 0]
 
@@ -145,6 +145,21 @@ def test_a_test_file_shares_the_classes_and_levels(load, write):
 def test_a_bad_column_names_the_fault(load, x, keys, message):
     with pytest.raises(InputError, match=message):
         load(table(x=x, k="i i j", z="1 2 3", y="1 2 3"), **keys)
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        ("(12.5)", "minus sign in front"),
+        ("12.5-", "minus sign in front"),
+        ("$1,200", "data.units.*data.thousands"),
+        ("3 Jan 2024", "holds dates"),
+        ("March 3, 2024", "holds dates"),
+    ],
+)
+def test_a_spreadsheets_display_formats_are_named(load, cell, message):
+    with pytest.raises(ValueError, match=message):
+        load(f'x,y\n"{cell}",1\n"{cell}",2\n"{cell}",3\n')
 
 
 def test_too_many_levels(load):

@@ -71,7 +71,7 @@ def test_unreadable_molecules_are_named_once_and_quietly(load, capfd):
     text = "s,p,q\nCCO,1,1\n,2,2\nC1CC,3,3\nC C,4,\nCCé,5,5\n[H+],6,6\n"
     data = load(text, smiles="s", id="s", targets=["p", "q"])
     assert data.y.tolist() == [1, 6, 1, 6]
-    assert "t.csv: left out 1 rows whose 's' is empty: rows 3" in data.notes[0]
+    assert "t.csv: left out 1 row whose 's' is empty: rows 3" in data.notes[0]
     (note,) = [note for note in data.notes if "RDKit" in note]
     assert "t.csv: left out 3 rows" in note
     assert note.endswith("'row 4: C1CC', 'row 5: C C', 'row 6: CCé'")

@@ -186,7 +186,7 @@ def test_a_long_file_keeps_its_row_numbers_and_notes_once(load, monkeypatch):
     monkeypatch.setattr("shapelab.tables.layout.block_rows", lambda width: 2)
     text = "Title\n,k,a,y\n" + "0,u,1,2\n" * 5
     assert load(text + ",Total,5,10\n", drop=["k"]).notes == [
-        "t.csv: passed over 1 rows above the header in row 2",
+        "t.csv: passed over 1 row above the header in row 2",
         "t.csv: column 1 has no name, and was left out",
         "t.csv: the last row starts with 'Total'; delete it if it sums up the others",
     ]
