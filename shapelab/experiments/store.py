@@ -32,6 +32,8 @@ _TABLES = (
     "features",
     "evaluated_features",
     "unusable_features",
+    "substitutes",
+    "limits",
     "curves",
     "levels",
     "histograms",

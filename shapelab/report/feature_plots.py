@@ -48,8 +48,11 @@ def stability(run: Run) -> Iterator[Plot]:
         left.text(
             0.5, at, UNDEFINED, transform=left.get_yaxis_transform(), ha="center", va="center"
         )
+    (marks,) = left.plot(rows["cluster_stability"], rows.index, "D", color="black", mfc="none")
+    entries = [("over clusters of near-substitutes", marks)]
     if np.isfinite(mean := rows.loc[single, "stability"].mean()):
-        plot.legend(figure, [("mean of the single tasks", left.axvline(mean, color=GREY, ls="--"))])
+        entries.append(("mean of the single tasks", left.axvline(mean, color=GREY, ls="--")))
+    plot.legend(figure, entries)
     plot.name_rows(left, tables.selection_names(rows))
     left.set_xlim(min(0, rows["low"].min() - 0.02), max(1.02, rows["high"].max() + 0.02))
     left.set(xlabel="stability, with 95% interval", xticks=np.linspace(0, 1, 6))

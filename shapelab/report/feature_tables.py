@@ -1,9 +1,10 @@
 """The tables of which features are selected, how reliably and how fast."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from shapelab.core.errors import counted
 from shapelab.report.run import Run
 from shapelab.report.table import Column, Table, interval_columns, or_undefined, ticks
 
@@ -39,16 +40,59 @@ def universal_features(runs: Sequence[Run]) -> Table:
     return Table("universal_features", "Universal features", columns, note)
 
 
-def features(run: Run) -> Table:
-    rows = run["features"]
+def features(run: Run, n_substitutes: int = 5) -> Table:
+    rows, near = run["features"], {}
+    for feature, own in run["substitutes"].groupby("feature"):
+        named = [f"{row.substitute} ({row.correlation:.2f})" for row in own.itertuples()]
+        hidden = f" and {len(named) - n_substitutes} more" * (len(named) > n_substitutes)
+        near[feature] = ", ".join(named[:n_substitutes]) + hidden
     columns = [
         Column("Task", rows["task"]),
         Column("Order", rows["order"], "d"),
         Column("Feature", rows["feature"]),
         Column("Role", rows["role"]),
         Column("Share of gain", rows["gain_share"], ".1%"),
+        Column("Near-substitutes", rows["feature"].map(near)),
     ]
-    return Table("features", "Final selection, made on all rows", columns)
+    note = (
+        "A near-substitute orders the rows almost as the feature does, with the absolute rank "
+        "correlation shown. substitutes.csv has them all."
+    )
+    return Table("features", "Final selection, made on all rows", columns, note if near else "")
+
+
+def partly_shared(run: Run) -> Table:
+    users = run["features"].groupby("feature", sort=False)["task"].agg(list)
+    shared = [(name, own) for name, own in users.items() if 1 < len(own) < len(run.tasks)]
+    shared.sort(key=lambda item: -len(item[1]))
+    others = [[task for task in run.tasks if task not in own] for _, own in shared]
+    columns = [
+        Column("Feature", [name for name, _ in shared]),
+        Column("Selected by", [", ".join(own) for _, own in shared]),
+        Column("Not by", map(", ".join, others)),
+    ]
+    return Table("partly_shared", "Features shared by some tasks but not all", columns)
+
+
+def limiting_task(run: Run) -> Iterator[str]:
+    for row in run["limits"].query("limiting == 1").itertuples():
+        yield (
+            f"The task that limits the universal set is {row.task}. It alone leaves out "
+            f"{counted(int(row.blocks), 'feature')} that every other task selects, and it gained "
+            f"least at {row.weakest_share:.0%} of the universal splits."
+        )
+
+
+def limits(run: Run) -> Table:
+    rows = run["limits"] if len(run.tasks) > 1 else run["limits"][:0]
+    columns = [
+        Column("Task", rows["task"]),
+        Column("Features it alone leaves out", rows["blocks"], "d"),
+        Column("Splits where it gains least", rows["weakest_share"], ".0%"),
+        Column("Limiting", ticks(rows["limiting"])),
+    ]
+    note = "A universal feature must gain in every task, so the weakest task decides."
+    return Table("limits", "What limits the universal set", columns, note)
 
 
 def unusable_features(run: Run) -> Table:
@@ -98,16 +142,25 @@ def stability(run: Run, selection: str | None = None) -> Table:
         Column("Stability", or_undefined(rows["stability"]), ".4f"),
         Column("Variance", rows["variance"], ".1e"),
         *interval_columns(rows["low"], rows["high"], ".4f"),
+        Column("Over clusters", rows["cluster_stability"], ".4f"),
+        Column("Clusters low", rows["cluster_low"], ".4f"),
+        Column("Clusters high", rows["cluster_high"], ".4f"),
         Column("Mean features", rows["mean_size"], ".2f"),
         Column("Rows", rows["rows"], "d"),
-        Column("Penalty", rows["penalty"], ".4g"),
+        Column("Penalty", map(_number_or_text, rows["penalty"]), ".4g"),
         Column("Note", rows["note"].where(rows["stability"].isna())),
     ]
     repeats = f"{run.settings.stability.repeats} " if run.settings.stability else ""
     note = f"Nogueira's measure over {repeats}random splits: 1 is the same selection every time."
+    note += " Over clusters, features that are near-substitutes count as one."
     subject = {"universal": "the universal features", "single_task": "single-task selection"}
     title = f"Stability of {subject.get(selection or '', 'the selection')}"
     return Table(f"stability_{selection}", title, columns, note + summary)
+
+
+def _number_or_text(cell: str) -> float | str:
+    number = pd.to_numeric(cell, errors="coerce")
+    return cell if pd.isna(number) else float(number)
 
 
 def stability_tests(run: Run) -> Table:

@@ -43,6 +43,8 @@ _COLUMNS = {
     "choices": ("split", "point", ""),
     "features": ("task feature role", "order", "gain_share"),
     "unusable_features": ("task feature reason", "", ""),
+    "substitutes": ("feature substitute", "correlation", ""),
+    "limits": ("task", "blocks weakest_share limiting", ""),
     "models": ("model task selector refit feature_set", "n_features", "n_universal"),
     "predictions": ("model task group", "row weight target prediction", "error"),
     "target_correlations": ("first second", "n_shared", "spearman"),
@@ -50,9 +52,10 @@ _COLUMNS = {
     "clusters": ("feature role", "cluster", ""),
     "tsne": ("task", "x y", ""),
     "stability": (
-        "selection task note",
+        "selection task penalty note",
         "",
-        "rows penalty mean_size stability variance low high p_value cohens_d",
+        "rows mean_size stability variance low high p_value cohens_d cluster_stability "
+        "cluster_low cluster_high",
     ),
     "frequencies": ("selection task feature", "frequency", ""),
     "recovery": ("selector parameters", "repeats rate low high", "penalty"),

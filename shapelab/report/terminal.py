@@ -51,8 +51,9 @@ def _lattice(run: Run) -> Iterator[Table | str]:
 def _selector(run: Run) -> Iterator[Table | str]:
     if feature_tables.selected_nothing(run):
         yield feature_tables.NOTHING_SELECTED
-    features = feature_tables.features(run)
+    features = feature_tables.features(run, n_substitutes=1)
     yield features if len(run["features"]) <= _MOST_ROWS else _in_brief(run, features.title)
+    yield from feature_tables.limiting_task(run)
     for (task, reason), rows in run["unusable_features"].groupby(["task", "reason"]):
         yield f"In {task}, {reason} and so not universal: {listing(rows['feature'])}"
     path = selector_tables.path(run, chosen_only=True)
@@ -64,7 +65,9 @@ def _selector(run: Run) -> Iterator[Table | str]:
         rows = means.assign(task=f"mean of {len(run.tasks)}")
     yield selector_tables.scores(rows).without("Train R2", "Test NAE")
     yield term_tables.retained(run)
-    yield feature_tables.stability(run).without("Variance", "Rows", "Penalty", "Note")
+    yield feature_tables.stability(run).without(
+        "Variance", "Clusters low", "Clusters high", "Rows", "Penalty", "Note"
+    )
     undefined = run["stability"][run["stability"]["stability"].isna()]
     for name, note in zip(
         feature_tables.selection_names(undefined), undefined["note"], strict=True

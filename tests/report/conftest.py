@@ -180,7 +180,7 @@ def selector(folder, name="wine", n_tasks=2, n_features=8, only=None, command="t
             + [("single_task", t, 100, 5, 3, 0.5, 0.01, 0.3, 0.7, None, None, "") for t in tasks],
             "selection task rows penalty mean_size stability variance low high p_value cohens_d "
             "note",
-        ),
+        ).assign(cluster_stability=0.6, cluster_low=0.4, cluster_high=0.8),
         "frequencies": frame(
             [("single_task", t, f, rng.random()) for t in tasks for f in features],
             "selection task feature frequency",

@@ -103,8 +103,15 @@ def _feature_tables(final: Any, choices: list[Choice], tasks: list[str]) -> dict
         for task, reasons in final.unusable_features_.items()
         for feature, reason in reasons.items()
     ]
+    substitutes = [
+        (feature, *other)
+        for feature, others in final.near_substitutes_.items()
+        for other in others.items()
+    ]
     return {
         "features": final.feature_report_,
+        "substitutes": pd.DataFrame(substitutes, columns=["feature", "substitute", "correlation"]),
+        "limits": final.task_report_,
         "evaluated_features": pd.DataFrame(
             evaluated, columns=["selector", "task", "feature", "role"]
         ),

@@ -38,7 +38,7 @@ def study_recovery(
             (
                 name,
                 describe_parameters(point),
-                point.get("penalty"),
+                penalty if isinstance(penalty := point.get("penalty"), int | float) else None,
                 repeats,
                 count / repeats,
                 low,
