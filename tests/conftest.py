@@ -22,10 +22,10 @@ def shapelab(tmp_path, monkeypatch):
     """Run the command line in an empty folder, and check its exit status."""
     monkeypatch.chdir(tmp_path)
 
-    def run(*arguments, status=0):
+    def run(*arguments, status=0, only_results=False):
         result = CliRunner().invoke(app, [str(a) for a in arguments], catch_exceptions=False)
         assert result.exit_code == status, result.output
-        return result.output
+        return result.stdout if only_results else result.output
 
     return run
 

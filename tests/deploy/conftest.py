@@ -5,10 +5,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 from shapelab import LatticeClassifier, LatticeRegressor
-from shapelab.cli.app import app
 
 AGE, GRADE, HOME = 'age "now"', "grade", "owner's home"
 LEVELS = ["it's rented", 'a "flat"', "=1+1", "two\nlines; --", "é"]
@@ -117,13 +115,6 @@ def run_sql():
 
 
 @pytest.fixture
-def export(tmp_path, monkeypatch):
+def export(shapelab):
     """What `shapelab export` prints, without its notes."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*options, model="m.json"):
-        result = CliRunner().invoke(app, ["export", model, *map(str, options)])
-        assert result.exit_code == 0, result.output
-        return result.stdout
-
-    return run
+    return lambda *options, model="m.json": shapelab("export", model, *options, only_results=True)
