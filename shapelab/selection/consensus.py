@@ -1,35 +1,60 @@
-"""Select on resamples, and keep what they agree on."""
+"""Select on resamples, and keep the features that gain most over all of them."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from shapelab.core.compiled import Floats, Mask
-from shapelab.selection.boosting import boost
+from shapelab.selection.boosting import Boosted, boost
 from shapelab.selection.preparation import PreparedTasks
 from shapelab.selection.rules import Rules
 from shapelab.selection.settings import BoUTSSettings
+from shapelab.selection.splitting import LEAST_GAIN
 
 _KEPT_SHARE = 0.8
-_MAJORITY = 0.5
 
 
 def agreed_rules(prepared: PreparedTasks, rules: Rules, settings: BoUTSSettings) -> Rules:
-    """Rules that force the features which most resamples select, and bar all others."""
-    votes = np.zeros((len(prepared.tasks), len(prepared.features)))
-    shared = np.zeros(len(prepared.features))
-    for number in range(settings.consensus):
+    """Rules that force the features with the most gain over the resamples, and bar all others.
+
+    The fit on all rows decides how many there are. A majority vote would not do: near-substitutes
+    divide their votes, and the sets would lose more than half of their members.
+    """
+    whole = boost(prepared, rules, settings)
+    sizes, (shared, own) = whole.selection(), _worth(whole, rules)
+    smaller = replace(
+        rules,
+        universal_penalties=_for_fewer_rows(rules.universal_penalties),
+        specific_penalties=_for_fewer_rows(rules.specific_penalties),
+    )
+    for number in range(settings.consensus if own.any() else 0):
         part = prepared.take(_resample(prepared, settings.random_state or 0, number))
-        selection = boost(part, rules, settings).selection()
-        shared[selection.universal] += 1 / settings.consensus
-        for task, own in enumerate(selection.specific):
-            votes[task, selection.universal + own] += 1 / settings.consensus
-    universal = _elected(prepared, shared, rules.max_universal)
-    votes[:, universal] = 0
-    specific = [_elected(prepared, own, rules.max_specific) for own in votes]
+        more_shared, more_own = _worth(boost(part, smaller, settings), rules)
+        shared, own = shared + more_shared, own + more_own
+    universal = _elected(prepared, shared, rules.forced, len(sizes.universal))
+    own[:, universal] = 0
+    specific = [
+        _elected(prepared, worth, [at for at in forced if at not in universal], len(plain))
+        for worth, forced, plain in zip(own, rules.forced_own, sizes.specific, strict=True)
+    ]
     return replace(
         rules, forced=universal, forced_own=specific, allowed=np.zeros_like(rules.allowed)
     )
+
+
+def _for_fewer_rows(penalties: list[float | None]) -> list[float | None]:
+    return [penalty and _KEPT_SHARE * penalty for penalty in penalties]
+
+
+def _worth(boosted: Boosted, rules: Rules) -> tuple[Floats, Floats]:
+    """Each feature's share of the gain for its cost: as a universal feature, and in each task."""
+    n_features, first = len(rules.costs), boosted.shared
+    first_gains = first.gains(n_features).T[np.argsort(first.tasks)]
+    gains = first_gains + [stage.gains(n_features)[:, 0] for stage in boosted.own]
+    totals = np.array([[stage.responses[0].total] for stage in boosted.own])
+    own = gains / totals / np.maximum(rules.costs, LEAST_GAIN)
+    is_universal = np.isin(np.arange(n_features), boosted.universal)
+    return np.sort(own, axis=0).sum(axis=0) * is_universal, own
 
 
 def _resample(prepared: PreparedTasks, seed: int, number: int) -> list[Mask]:
@@ -40,6 +65,7 @@ def _resample(prepared: PreparedTasks, seed: int, number: int) -> list[Mask]:
     return kept
 
 
-def _elected(prepared: PreparedTasks, votes: Floats, budget: int | None) -> list[int]:
-    order = prepared.ranking[np.argsort(-votes[prepared.ranking], kind="stable")]
-    return order[votes[order] > _MAJORITY][:budget].tolist()
+def _elected(prepared: PreparedTasks, worth: Floats, forced: list[int], size: int) -> list[int]:
+    order = prepared.ranking[np.argsort(-worth[prepared.ranking], kind="stable")]
+    others = [at for at in order[worth[order] > 0].tolist() if at not in forced]
+    return forced + others[: max(size - len(forced), 0)]

@@ -70,7 +70,7 @@ class BoUTS(_TransformByTask, SelectorMixin, RegressorMixin, BaseEstimator):
     classification_tasks : list, optional
         Tasks whose numbers stand for classes. Text, category and boolean targets need no mention.
     consensus : int, default=0
-        The number of resamples that vote on the features, or 0 to select once.
+        How many resamples choose the members of each set by their gains, or 0 to select once.
     look_ahead : bool, default=False
         Whether the second stage also looks for features that matter only in pairs.
     n_universal_rounds, n_specific_rounds : int, default=50
