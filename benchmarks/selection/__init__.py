@@ -1,0 +1,1 @@
+"""How often BoUTS selects the right features, and how steadily."""
