@@ -50,6 +50,17 @@ def test_format_1_selector_opens():
     assert model.unusable_features_ == {"logp": {"area": "constant"}}
 
 
+def test_format_1_selector_with_levels_classes_and_blanks_opens():
+    """Its amount was 10 at sites p and r, plus 4 for a blank dose. Either one made a row ill."""
+    model = load_model(STORED / "bouts_mixed_format_1.json")
+    rows = pd.DataFrame({"site": ["p", "q", "s", "r"], "dose": [1, 1, np.nan, np.nan]})
+    assert model.predict(rows, "amount") == pytest.approx([10, 0, 4, 14])
+    assert model.predict(rows, "ill").tolist() == [True, False, True, True]
+    assert model.predict(rows, "cause").tolist() == ["site", "none", "dose", "site"]
+    assert model.predict_proba(rows, "cause").sum(axis=1) == pytest.approx(1)
+    assert model.near_substitutes_ == {"site": {}, "dose": {}}
+
+
 @pytest.mark.parametrize(
     ("kind", "old", "new", "message"),
     [

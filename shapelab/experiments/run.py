@@ -19,6 +19,7 @@ from shapelab.experiments.selectors.inputs import with_declared_classes
 from shapelab.experiments.selectors.methods import check_rivals
 from shapelab.experiments.selectors.protocol import evaluate_selector
 from shapelab.experiments.store import describe_run, prepare_folder, store_run
+from shapelab.selection.rules import read_rules
 from shapelab.tables.dataset import Dataset, load_dataset
 
 
@@ -45,6 +46,8 @@ def load_data(
         )
         for point in [{}, *grid_points(config.sweep or {})]:
             model.at(point).check_features(list(data.X))
+            if isinstance(model, BoUTSConfig):
+                read_rules(model.at(point), data.task_names, list(data.X))
         if isinstance(model, BoUTSConfig):
             data = with_declared_classes(model, data)
             check_rivals(config.baselines, data)

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from sklearn.utils import gen_even_slices
 
 from shapelab.core.compiled import Floats, Ints
 from shapelab.selection.binning import BinnedTasks
@@ -105,13 +106,14 @@ class Grower:
         n_open, min_leaf = floors.shape[1], self.search.min_leaf[at]
         nodes = work.node_of_row, tree.parent[:n_open], tree.totals[:n_open, at, :2].copy()
 
-        def table(some: Ints, own_floors: Floats) -> Floats:
+        def table(share: slice) -> Floats:
+            some, own_floors = features[share], floors[share]
             return gain_table(binned, task, some, work.pairs, *nodes, own_floors, min_leaf)
 
         n_cells = len(features) * (binned.starts[task + 1] - binned.starts[task])
         if self.n_threads == 1 or n_cells < CELLS_WORTH_THREADS:
-            return table(features, floors)
-        shares = [np.array_split(each, self.n_threads) for each in (features, floors)]
+            return table(slice(None))
+        own, *shares = gen_even_slices(len(features), self.n_threads)
         with ThreadPoolExecutor(self.n_threads - 1) as pool:
-            others = pool.map(table, shares[0][1:], shares[1][1:])
-            return np.vstack([table(shares[0][0], shares[1][0]), *others])
+            others = pool.map(table, shares)
+            return np.vstack([table(own), *others])
