@@ -1,5 +1,6 @@
-"""What every command shows beside its results: notes, progress and errors, on standard error."""
+"""What every command shows beside its results: notes, warnings and errors, on standard error."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,7 +8,6 @@ from contextlib import contextmanager
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from shapelab.core.errors import InputError, JobError
@@ -29,14 +29,17 @@ def say_warnings(warnings: list[tuple[str, str]]) -> None:
         say("Warning", first + (f" (and {len(others)} more in warnings.csv)" if others else ""))
 
 
-def progress_bar() -> Progress:
-    columns = (
-        TextColumn("{task.description}"),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-    )
-    return Progress(*columns, console=Console(stderr=True))
+class _Notes(logging.Handler):
+    """Prints what the library logs, each message once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self.said:
+            self.said.add(message)
+            say("Note", message)
 
 
 @contextmanager
@@ -45,6 +48,9 @@ def plain_errors(*, data_keys_by_option: bool = False) -> Iterator[None]:
 
     A command that reads a table with no config takes the keys of `data` by an option.
     """
+    log = logging.getLogger("shapelab")
+    log.setLevel(logging.INFO)
+    log.addHandler(notes := _Notes())
     try:
         yield
     except (InputError, JobError, OSError) as error:
@@ -52,3 +58,5 @@ def plain_errors(*, data_keys_by_option: bool = False) -> Iterator[None]:
         if data_keys_by_option and re.search(r"; .*\bdata\.[a-z]", str(error)):
             say("Note", "give a key to this command as --set data.KEY=VALUE")
         raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+    finally:
+        log.removeHandler(notes)

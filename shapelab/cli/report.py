@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from shapelab.cli.console import plain_errors
+from shapelab.cli.console import plain_errors, say
 
 
 def report(
@@ -20,10 +20,16 @@ def report(
     """Write tables, figures and an HTML page from stored runs."""
     from shapelab.report.build import write_report
     from shapelab.report.folder import PAGE
+    from shapelab.report.partial_runs import remark
+    from shapelab.report.run import open_runs
 
     out = out or folders[0]
     with plain_errors():
-        files = write_report(folders, out)
+        runs = open_runs(folders)
+        files = write_report(runs, out)
+    for run in runs:
+        if run.record.partial:
+            say("Warning", remark(run))
     n_tables, n_figures = (sum(name.endswith(end) for name in files) for end in (".csv", ".png"))
     typer.echo(f"Tables:  {out / 'tables'} ({n_tables})")
     typer.echo(f"Figures: {out / 'figures'} ({n_figures})")

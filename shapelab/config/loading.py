@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from shapelab.config.overrides import apply_override
 from shapelab.config.schema import Config
@@ -52,4 +53,11 @@ def load_config(name: str, overrides: Sequence[str] = ()) -> ConfigFile:
     for assignment in overrides:
         content = apply_override(content, assignment)
     source = f"{path} with --set" if overrides else str(path)
-    return ConfigFile(path, Config.parse(content, source))
+    return ConfigFile(path, Config.parse(_in_key_order(content), source))
+
+
+def _in_key_order(content: Any) -> Any:
+    """The order of a mapping's keys must change neither a result nor the key of a cached job."""
+    if isinstance(content, dict):
+        return {key: _in_key_order(content[key]) for key in sorted(content, key=str)}
+    return list(map(_in_key_order, content)) if isinstance(content, list) else content

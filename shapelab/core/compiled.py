@@ -1,10 +1,16 @@
 """The one way in which kernels are compiled, and the array types that they take."""
 
+import logging
 from collections.abc import Callable
-from typing import TypeVar, cast
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from filelock import FileLock
+from numba.core import event
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -29,3 +35,46 @@ def kernel(function: Function) -> Function:
         return cast(Function, cached(function))
     except RuntimeError:  # No cache folder is writable, so each process compiles for itself.
         return cast(Function, compiled(function))
+
+
+@cache
+def share_compilation() -> None:
+    """From now on, take turns at the compiler with the other processes that have called this.
+
+    numba looks into its disk cache while it holds the compiler. So of several workers that need a
+    kernel, one compiles it and the others load it.
+    """
+    folder = cast(Any, kernel(_locate_cache)).stats.cache_path
+    if folder is not None:
+        event.register("numba:compiler_lock", _Turns(Path(folder, "compiling.lock")))
+
+
+def _locate_cache() -> None:
+    pass
+
+
+class _Turns(event.Listener):
+    def __init__(self, path: Path) -> None:
+        self.lock = FileLock(path)
+
+    def on_start(self, _: Any) -> None:
+        # Without a lock, as on some network drives, each worker compiles for itself.
+        with suppress(OSError, NotImplementedError):
+            self.lock.acquire()
+
+    def on_end(self, _: Any) -> None:
+        self.lock.release()
+
+
+class _Notice(event.Listener):
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("shapelab."):
+            logging.getLogger("shapelab").info(
+                "compiling for this machine; this is done once, and takes up to half a minute"
+            )
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

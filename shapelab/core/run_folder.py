@@ -32,6 +32,8 @@ _TEXT_COLUMNS = (
     "note",
     "job",
     "message",
+    "stage",
+    "reason",
     "third",
     "output",
     "label",
@@ -58,6 +60,8 @@ class DataSummary(Checked):
 
 
 class RunRecord(Checked):
+    """A `partial` run has failed jobs, was stopped or is still going. It may lack listed files."""
+
     format: str = FORMAT
     format_version: int = FORMAT_VERSION
     name: str
@@ -66,7 +70,12 @@ class RunRecord(Checked):
     data: DataSummary
     splits: Literal["random", "groups", "time", "given"] = "random"
     versions: dict[str, str]
+    partial: bool = False
     files: list[str] = Field(default_factory=list)
+
+    def same_run(self, other: "RunRecord") -> bool:
+        progress = {"partial", "files"}
+        return self.model_dump(exclude=progress) == other.model_dump(exclude=progress)
 
 
 def read_record(folder: Path) -> RunRecord:

@@ -1,27 +1,27 @@
-"""Run independent jobs on workers. A job is a pure function of its arguments."""
+"""Run independent jobs, or find their results in the cache."""
 
 import hashlib
-import time
-import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from joblib import Parallel, delayed
-from joblib.externals.loky.process_executor import TerminatedWorkerError
-from rich.progress import Progress, TaskID
-from threadpoolctl import ThreadpoolController
+from pydantic import BaseModel
 
-from shapelab.core.errors import InputError, JobError
+from shapelab.core.errors import InputError
+from shapelab.experiments.execution.encoding import Finished, decode
+from shapelab.experiments.execution.keys import Keys
+from shapelab.experiments.execution.pools import Pool
+from shapelab.experiments.execution.worker import Failed
 
-Key = TypeVar("Key")
+Key = TypeVar("Key", bound=Hashable)
 Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Job(Generic[Result]):
-    """`selector` marks the time of the job as that selector's."""
+    """`run` is a partial of a pure function. `selector` marks the job's time as that selector's."""
 
     name: str
     run: Callable[[], Result]
@@ -33,62 +33,163 @@ def derived_seed(seed: int, *names: object) -> int:
     return int.from_bytes(hashlib.sha256(repr((seed, *names)).encode()).digest()[:4])
 
 
-class Runner:
-    """Runs batches of jobs, and keeps each one's time and warnings."""
+class Failure(NamedTuple):
+    job: str
+    parameters: str
+    reason: str
 
-    def __init__(self, n_workers: int = 1, progress: Progress | None = None) -> None:
-        self.n_workers = n_workers
-        self.progress = progress or Progress(disable=True)
+
+@dataclass
+class Stage:
+    """The jobs of one title. Those that are `waiting` need results that the run does not have.
+
+    A `blocked` stage has waiting jobs whose number is unknown.
+    """
+
+    title: str
+    total: int = 0
+    cached: int = 0
+    computed: int = 0
+    failures: list[Failure] = field(default_factory=list)
+    waiting: int = 0
+    blocked: bool = False
+
+    @property
+    def left(self) -> int:
+        return self.total - self.cached - self.computed - len(self.failures)
+
+    @property
+    def whole(self) -> bool:
+        return not (self.left or self.failures or self.waiting or self.blocked)
+
+
+class Store(Protocol):
+    def read(self, key: str) -> bytes | None: ...
+
+    def write(self, key: str, entry: bytes) -> None: ...
+
+
+class Watcher:
+    """Is told how a run is going. This one says nothing."""
+
+    def progressed(self, stage: Stage) -> None:
+        pass
+
+    def failed(self, failure: Failure) -> None:
+        pass
+
+
+class Unfinished(Exception):
+    """A job whose result is needed has failed, or was not run."""
+
+
+class Runner:
+    """Runs stages of jobs, and keeps each one's time and warnings.
+
+    Once `halted`, as in a dry run or after Ctrl-C, it gives cached results and runs nothing.
+    """
+
+    def __init__(self, store: Store, pool: Pool, watcher: Watcher, halted: bool = False) -> None:
+        self.store, self.pool, self.watcher, self.halted = store, pool, watcher, halted
+        self.stages: dict[str, Stage] = {}
         self.timings: list[tuple[str, str, float]] = []
         self.warnings: list[tuple[str, str]] = []
-        self._bars: dict[str, tuple[TaskID, int]] = {}
-
-    def run_keyed(self, title: str, jobs: dict[Key, Job[Result]]) -> dict[Key, Result]:
-        return dict(zip(jobs, self.run(title, list(jobs.values())), strict=True))
 
     def run(self, title: str, jobs: Sequence[Job[Result]]) -> list[Result]:
-        """The jobs' results in the order given, whatever the order in which they finish."""
-        if not jobs:
-            return []
-        if title not in self._bars:
-            self._bars[title] = self.progress.add_task(title, total=0), 0
-        bar, total = self._bars[title] = self._bars[title][0], self._bars[title][1] + len(jobs)
-        self.progress.update(bar, total=total)
-        finished = {}
-        # Large arrays are shared copy-on-write. Read-only ones would compile each kernel again.
-        parallel = Parallel(self.n_workers, return_as="generator_unordered", mmap_mode="c")
-        try:
-            for at, *outcome in parallel(delayed(_execute)(at, job) for at, job in enumerate(jobs)):
-                finished[at] = outcome
-                self.progress.advance(bar)
-        except TerminatedWorkerError:
-            raise JobError("a worker died, perhaps for lack of memory; lower --jobs") from None
-        results = []
-        for at, job in enumerate(jobs):
-            result, seconds, messages = finished[at]
-            results.append(result)
-            self.timings.append((job.name, job.selector, seconds))
-            self.warnings += [(job.name, message) for message in messages]
+        """Every job's result, in the order given."""
+        return list(self.run_keyed(title, dict(enumerate(jobs))).values())
+
+    def run_keyed(self, title: str, jobs: dict[Key, Job[Result]]) -> dict[Key, Result]:
+        if len(results := self.attempt(title, jobs)) < len(jobs):
+            raise Unfinished
         return results
 
+    def attempt(self, title: str, jobs: dict[Key, Job[Result]]) -> dict[Key, Result]:
+        """The results of the jobs that finish, in the order given."""
+        if not jobs:
+            return {}
+        key_of, stage = Keys(), self._stage(title)
+        keys = {label: key_of(job.run) for label, job in jobs.items()}
+        distinct = {keys[label]: job for label, job in reversed(jobs.items())}
+        finished = {}
+        for key in distinct:
+            if (entry := self.store.read(key)) and (found := decode(key, entry)):
+                finished[key] = found
+        stage.total += len(distinct)
+        stage.cached += len(finished)
+        if not self.halted:
+            self.watcher.progressed(stage)
+            try:
+                new = {key: distinct[key] for key in keys.values() if key not in finished}
+                self._compute(stage, new, finished)
+            except KeyboardInterrupt:
+                self.halted = True
+        results = {}
+        for label, job in jobs.items():
+            if found := finished.get(keys[label]):
+                results[label] = found.result
+                self.timings.append((job.name, job.selector, found.seconds))
+                self.warnings += [(job.name, message) for message in found.warnings]
+        return results
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    # Finding the pools takes longer than a small job. Unpickling a job has loaded its libraries.
-    return ThreadpoolController()
+    def postpone(self, title: str, n_jobs: int | None = None) -> None:
+        """Note jobs that cannot be planned without a missing result. None is an unknown number."""
+        if n_jobs is None:
+            self._stage(title).blocked = True
+        elif n_jobs:
+            self._stage(title).waiting += n_jobs
 
-
-def _execute(at: int, job: Job[Any]) -> tuple[int, Any, float, list[str]]:
-    start = time.perf_counter()
-    # One BLAS or OpenMP thread a job: workers do not crowd the cores, and their number cannot
-    # change any rounding.
-    with warnings.catch_warnings(record=True) as caught, _thread_pools().limit(limits=1):
-        warnings.simplefilter("always", UserWarning)
+    @contextmanager
+    def part(self, title: str) -> Iterator[None]:
+        """A part of a protocol that the rest can do without. It ends at a missing result."""
         try:
-            result = job.run()
-        except InputError as error:
-            raise InputError(f"{job.name}: {error}") from None
-        except Exception as error:
-            raise JobError(f"{job.name} failed: {type(error).__name__}: {error}") from error
-    messages = list(dict.fromkeys(str(warning.message) for warning in caught))
-    return at, result, time.perf_counter() - start, messages
+            yield
+        except Unfinished:
+            self.postpone(title)
+
+    def _stage(self, title: str) -> Stage:
+        return self.stages.setdefault(title, Stage(title))
+
+    def _compute(self, stage: Stage, jobs: dict[str, Job], finished: dict[str, Finished]) -> None:
+        if not jobs:
+            return
+        with closing(self.pool.run({key: job.run for key, job in jobs.items()})) as replies:
+            for key, reply in replies:
+                # Compiled code can swallow a KeyboardInterrupt, or turn it into another error.
+                if self.halted:
+                    return
+                if isinstance(reply, Failed):
+                    self._fail(stage, jobs[key], reply)
+                # A new result takes the same way as a cached one, so the two cannot differ.
+                elif found := decode(key, reply):
+                    self.store.write(key, reply)
+                    finished[key] = found
+                    stage.computed += 1
+                else:
+                    self._fail(stage, jobs[key], Failed("its result cannot be read back"))
+                self.watcher.progressed(stage)
+
+    def _fail(self, stage: Stage, job: Job, fault: Failed) -> None:
+        if fault.bad_input and not any(own.cached or own.computed for own in self.stages.values()):
+            raise InputError(f"{job.name}: {fault.reason}")
+        parameters = "; ".join(dict.fromkeys(_parameters(job.run)))
+        stage.failures.append(Failure(job.name, parameters, fault.reason))
+        self.watcher.failed(stage.failures[-1])
+
+
+def _parameters(value: Any) -> Iterator[str]:
+    """The settings among a job's arguments, less defaults. Of a path, its first and last."""
+    if isinstance(value, BaseModel):
+        value = value.model_dump(mode="json", exclude_defaults=True)
+    if isinstance(value, dict) and all(isinstance(each, str) for each in value):
+        if any(isinstance(each, int | float | str) for each in value.values()):
+            yield ", ".join(f"{name}={each}" for name, each in value.items())
+    elif hasattr(value, "get_params"):
+        yield " ".join(repr(value).split())
+    elif isinstance(value, partial):
+        for each in (getattr(value.func, "__self__", None), *value.args):
+            yield from _parameters(each)
+    elif isinstance(value, list | dict):
+        items = list(value.values() if isinstance(value, dict) else value)
+        for each in items[:1] + items[-1:]:
+            yield from _parameters(each)

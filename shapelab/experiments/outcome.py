@@ -1,7 +1,7 @@
 """What a protocol hands over to be stored."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -17,12 +17,15 @@ class Score(NamedTuple):
     value: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
-    """Tables by file name without the ending, and the final model."""
+    """Tables by file name without the ending, and the final model, as far as a run has come.
 
-    tables: dict[str, pd.DataFrame]
-    model: Any
+    A table that is here may have been saved, so a protocol replaces it and never edits it.
+    """
+
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    model: Any = None
 
 
 def point_cells(point: dict[str, Any]) -> dict[str, Any]:

@@ -10,12 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from shapelab.report import contents, formats
 from shapelab.report.folder import PAGE, replace_report
 from shapelab.report.plot import Plot, paper_style
-from shapelab.report.run import open_runs
+from shapelab.report.run import Run
 
 
-def write_report(folders: Sequence[Path], out: Path) -> list[str]:
+def write_report(runs: Sequence[Run], out: Path) -> list[str]:
     """Write the report on these runs to `out`, and return the files' paths within it."""
-    runs = open_runs(folders)
     files: dict[str, bytes] = {}
     with paper_style():
         sections = [("overview", "Overview", _render(contents.overview(runs), files))]

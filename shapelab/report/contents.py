@@ -9,6 +9,7 @@ from shapelab.report import (
     feature_tables,
     lattice_plots,
     lattice_tables,
+    partial_runs,
     selector_plots,
     selector_tables,
     term_plots,
@@ -36,8 +37,10 @@ def overview(runs: Sequence[Run]) -> Iterator[Item]:
         Column("shapelab version", [run.record.versions.get("shapelab") for run in runs]),
     ]
     yield Table("runs", "Runs", columns)
-    if lattices := [run for run in runs if run.is_lattice]:
-        yield lattice_tables.data(lattices)
+    yield from (partial_runs.remark(run) for run in runs if run.record.partial)
+    yield partial_runs.missing(runs)
+    yield lattice_tables.data([run for run in runs if run.is_lattice])
+    if lattices := [run for run in runs if run.is_lattice and not run["scores"].empty]:
         if classifiers := [run for run in lattices if run.classifies]:
             yield lattice_tables.accuracy(classifiers)
             yield lattice_tables.accuracy_wide(classifiers)
@@ -52,6 +55,8 @@ def overview(runs: Sequence[Run]) -> Iterator[Item]:
 
 
 def of_run(run: Run) -> Iterator[Item]:
+    if run.record.partial:
+        yield partial_runs.remark(run)
     if n_warnings := len(run["warnings"]):
         yield f"Warnings in this run: {n_warnings}. See its warnings.csv."
     for item in _lattice(run) if run.is_lattice else _selector(run):
@@ -79,7 +84,7 @@ def _lattice(run: Run) -> Iterator[Item]:
     yield from lattice_plots.constraint_costs(run)
     yield term_tables.constraint_costs(run)
     yield from lattice_plots.calibration(run)
-    if run["calibration"].empty and run.settings.model.loss == "hinge":
+    if run["calibration"].empty and run.settings.model.loss == "hinge" and not run.record.partial:
         yield "This model gives no probabilities to check. For them, set model.calibrate to true."
     yield lattice_tables.solver(run)
 

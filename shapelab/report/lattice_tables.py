@@ -34,7 +34,8 @@ def _scored_rows(run: Run) -> str:
     if run.record.splits == "given":
         return "Scored once, on the given test rows."
     how = {"groups": " that keep each id together", "time": ", each later than its training rows"}
-    return f"Mean over {run.settings.evaluation.folds} folds{how.get(run.record.splits, '')}."
+    folds = f"{'those that finished of ' * run.record.partial}{run.settings.evaluation.folds} folds"
+    return f"Mean over {folds}{how.get(run.record.splits, '')}."
 
 
 def data(runs: Sequence[Run]) -> Table:

@@ -22,6 +22,7 @@ _WAY_OUT = "restore it, or repeat the train or sweep command that wrote the fold
 _COLUMNS = {
     "scores": ("model task split metric", "", "value"),
     "warnings": ("job message", "", ""),
+    "missing": ("stage job parameters reason", "", "n_jobs"),
     "timings": ("job selector", "seconds", ""),
     "fits": ("model split status", "", "gap n_iter"),
     "terms": ("task output feature shape declared", "spread", "n_knots"),
@@ -178,7 +179,7 @@ def open_runs(folders: Sequence[Path]) -> list[Run]:
     labels = _numbered((run.label for run in runs), "{} ({})")
     return [
         replace(run, label=label, slug=slug)
-        for run, label, slug in zip(runs, labels, slugs(run.label for run in runs), strict=True)
+        for run, label, slug in zip(runs, labels, slugs(run.slug for run in runs), strict=True)
     ]
 
 
@@ -195,14 +196,18 @@ def open_run(folder: Path) -> Run:
         key = ".".join(map(str, error.errors()[0]["loc"]))
         raise _damaged(folder / RUN_FILE, f"the config's {key} is missing or wrong") from None
 
+    if record.partial:
+        present = [name for name in record.files if (folder / name).exists()]
+        record = record.model_copy(update={"files": present})
     tables = {}
     for name, columns in (_COLUMNS | {"path": settings.path_columns}).items():
         file = folder / f"{name}.csv"
-        table = _read(file) if file.name in record.files or name == "scores" else pd.DataFrame()
+        table = _read(file) if file.name in record.files else pd.DataFrame()
         tables[name] = _checked(table, file, *(group.split() for group in columns))
-    if tables["scores"].empty:
+    if tables["scores"].empty and not record.partial:
         raise _damaged(folder / "scores.csv", "it has no rows")
-    return Run(record.name, slugs([record.name])[0], record, settings, tables)
+    label = f"{record.name} (partial)" if record.partial else record.name
+    return Run(label, slugs([record.name])[0], record, settings, tables)
 
 
 def slugs(names: Iterable[str]) -> list[str]:

@@ -13,7 +13,7 @@ from rich.console import Console
 
 from shapelab.report import curve_plots, feature_plots, plot
 from shapelab.report.build import write_report
-from shapelab.report.run import open_run
+from shapelab.report.run import open_run, open_runs
 from shapelab.report.terminal import print_run
 
 
@@ -25,7 +25,7 @@ def report(tmp_path_factory, classifier_run, selector_run):
         selector_run(root / "b"),
         selector_run(root / "c", n_features=30, only=["scores", "features"]),
     ]
-    write_report(runs, root / "out")
+    write_report(open_runs(runs), root / "out")
     return root / "out"
 
 

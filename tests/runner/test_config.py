@@ -34,7 +34,7 @@ def test_set_adds_replaces_and_removes_keys(load):
         "evaluation.folds=3",
         "seed=7",
     )
-    assert (config.model.alpha, config.model.n_knots, config.evaluation.folds) == (1e-4, 11, 3)
+    assert (config.model.alpha, config.model.n_knots, config.evaluation.folds) == (1e-4, "auto", 3)
     assert config.model.shapes == {"a": "linear", "Sepal.Length": "convex increasing"}
     assert config.model.knots == {"a": [1, 20]}
     assert config.model.build().random_state == 7
@@ -57,7 +57,7 @@ def test_anchors_merge_and_set_changes_one_use_alone(load):
         (LATTICE + "evaluation: {fold: 3}", "evaluation: unknown key 'fold'; did you mean 'folds'"),
         (LATTICE + "  shapes: {a: convx}", "model.shapes.a: .*did you mean 'convex'"),
         (LATTICE + "  shapes: [a]", "model.shapes: expected a mapping"),
-        (LATTICE + "  loss: hing", "model.loss: should be 'logistic' or 'hinge'"),
+        (LATTICE + "  loss: hing", "model.loss: should be 'logistic', 'hinge'"),
         (LATTICE + "  alpha: true", "model.alpha: expected a number"),
         (LATTICE + "  alpha: 1\n  alpha: 2", "line 5: the key 'alpha' repeats line 4"),
         (LATTICE + "\talpha: 1", "line 4: .*not tabs"),

@@ -84,7 +84,6 @@ def test_a_numeric_target_is_scored_as_scikit_learn_scores_the_regressor(run, ta
     [
         ("target: status, positive: bad", "class_weight: {bad: 2}"),
         ("target: size", "multi_class: ovr"),
-        ("target: size", "multi_class: ovo"),
         ("target: size", "multi_class: ordinal, class_order: [small, medium, large]"),
     ],
 )
@@ -105,6 +104,13 @@ def test_the_saved_model_gives_the_scores_of_the_given_test_rows(run, table, dat
     )
     assert scores().loc["test", "auc"] > 0.85
     assert set(stored("calibration").groupby("label")["rows"].sum()) == {100}
+
+
+def test_votes_between_pairs_of_classes_have_no_log_loss(run, table):
+    run("target: size, split_column: side", "multi_class: ovo")
+    test = table.query("side == 'test'")
+    assert scores()["accuracy"].item() == load_model("out/model.json").score(test, test["size"])
+    assert "log_loss" not in scores()
 
 
 def test_a_sweep_never_chooses_on_the_given_test_rows(run, table):
@@ -152,7 +158,7 @@ def test_the_stored_curves_and_heat_maps_add_up_to_the_model(run, table, shapela
     curve = stored("curves").query("feature == 'a'")
     for x, value in curve[["x", "value"]][::25].to_numpy():
         assert value == pytest.approx(np.mean(model.predict(X.assign(a=x)) - model.predict(X)))
-    levels = stored("levels").set_index(["feature", "level"])
+    levels = stored("levels").fillna({"level": ""}).set_index(["feature", "level"])
     cells = {("grade", "A"): "A", ("debt", "-999"): -999, ("debt", ""): np.nan}
     for (feature, level), cell in cells.items():
         shift = np.mean(model.predict(X.assign(**{feature: cell})) - model.predict(X))
@@ -214,7 +220,7 @@ def test_a_quantile_is_scored_and_calibrated_as_one(run):
         ("target: status", "calibrate: true, quantile: 0.1", "", "'calibrate' is for classes"),
         ("target: status", "shapes: {grade: convex}", "", "holds levels"),
         ("target: size", "shapes: {a: increasing}", "", "ordinal"),
-        ("target: status", "", "evaluation: {inner_folds: 150}", "evaluation.inner_folds is 150"),
+        ("target: status", "", "evaluation: {inner_folds: 300}", "evaluation.inner_folds is 300"),
     ],
 )
 def test_what_cannot_work_is_refused_before_any_fit(run, monkeypatch, data, model, rest, message):

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,13 @@ from sklearn.svm import SVC
 
 from shapelab import load_model
 
-ALONE = ["--set", "baselines=null", "--set", "evaluation={folds: 3, inner_folds: 2}"]
+QUICK = "inner_folds: 2, bootstrap: 0, constraint_costs: false"
+ALONE = ["--set", "baselines=null", "--set", f"evaluation={{{QUICK}, folds: 3}}"]
+
+
+def accuracies(model):
+    rows = pd.read_csv("out/scores.csv")
+    return rows.query(f"model == '{model}' and metric == 'accuracy'")["value"]
 
 
 def test_the_score_is_scikit_learns_nested_cross_validation(shapelab, example):
@@ -24,7 +29,7 @@ def test_the_score_is_scikit_learns_nested_cross_validation(shapelab, example):
     # In this order, the first of several equal points is the simplest.
     points = {"alpha": [1, 0.03, 1e-3], "n_knots": [3, 8]}
     nested = cross_val_score(GridSearchCV(model, points, cv=inner), data.X, data.y, cv=outer)
-    np.testing.assert_allclose(pd.read_csv("out/scores.csv")["value"], nested)
+    np.testing.assert_allclose(accuracies("lattice"), nested)
 
     search = GridSearchCV(model, points, cv=outer).fit(data.X, data.y)
     path = pd.read_csv("out/path.csv").sort_values(["alpha", "n_knots"], ascending=[False, True])
@@ -33,33 +38,31 @@ def test_the_score_is_scikit_learns_nested_cross_validation(shapelab, example):
     assert load_model("out/model.json").get_params() == search.best_estimator_.get_params()
 
 
-def test_any_parameter_can_be_swept_and_workers_change_nothing(shapelab):
+def test_any_parameter_can_be_swept(shapelab):
     grid = "sweep={loss: [hinge, logistic], shapes: {weight: [de, cvx]}, knots.origin: [[1, 3]]}"
-    for jobs in (1, 2):
-        shapelab("sweep", "auto_mpg", *ALONE, "--set", grid, "--out", jobs, "--jobs", jobs)
-    path = pd.read_csv("1/path.csv")
+    shapelab("sweep", "auto_mpg", *ALONE, "--set", grid, "--out", "out")
+    path = pd.read_csv("out/path.csv")
     assert path["shapes.weight"].tolist() == ["decreasing", "convex"] * 2
     assert json.loads(path["knots.origin"][0]) == [1, 3]
-    for name in ("path.csv", "scores.csv", "model.json"):
-        assert Path("1", name).read_bytes() == Path("2", name).read_bytes()
 
 
 def test_without_a_sweep_section_alpha_is_swept(shapelab):
-    shapelab("sweep", "wbc", *ALONE)
-    np.testing.assert_allclose(pd.read_csv("results/wbc/path.csv")["alpha"], np.logspace(0, -5, 11))
+    shapelab("sweep", "auto_mpg", *ALONE, "--set", "model.loss=logistic")
+    np.testing.assert_allclose(
+        pd.read_csv("results/auto_mpg/path.csv")["alpha"], np.logspace(0, -5, 11)
+    )
 
 
 def test_baselines_share_the_folds(shapelab, example):
-    listed = "baselines=[{kind: gaussian_svm, name: stiff, C: 0.5, gamma: 0.1}, pegasos_stepwise]"
+    listed = "baselines=[{kind: gaussian_svm, name: stiff, C: 0.5, gamma: 0.1}, "
+    listed += "{kind: pegasos_stepwise, max_iter: 50}]"
     shapelab("train", "auto_mpg", *ALONE, "--set", listed, "--out", "out")
     _, data = example("auto_mpg")
     peer = make_pipeline(StandardScaler(), SVC(C=0.5, gamma=0.1))
     expected = cross_val_score(
         peer, data.X, data.y, cv=StratifiedKFold(3, shuffle=True, random_state=0)
     )
-    np.testing.assert_allclose(
-        pd.read_csv("out/scores.csv").query("model == 'stiff'")["value"], expected
-    )
+    np.testing.assert_allclose(accuracies("stiff"), expected)
     objectives = pd.read_csv("out/fits.csv").pivot(
         index="split", columns="model", values="objective"
     )
@@ -68,8 +71,8 @@ def test_baselines_share_the_folds(shapelab, example):
 
 @pytest.mark.parametrize("name", ["bowl", "logarithms"])
 def test_a_simulations_terms_are_recovered(shapelab, name):
-    shapelab("train", name, "--set", "evaluation.folds=2", "--out", "out")
+    shapelab("train", name, "--set", f"evaluation={{{QUICK}, folds: 2}}", "--out", "out")
     for _, curve in pd.read_csv("out/curves.csv").groupby("feature"):
         assert curve["value"].corr(curve["truth"]) > 0.9
-    counts = pd.read_csv("out/histograms.csv").groupby("feature")[["negative", "positive"]].sum()
-    assert counts.sum(axis=1).tolist() == [5000, 5000]
+    counts = pd.read_csv("out/histograms.csv").groupby("feature")["rows"].sum()
+    assert counts.tolist() == [5000, 5000]

@@ -37,9 +37,9 @@ def config(write):
 
 @pytest.fixture
 def run(shapelab, config):
-    def run_with(command, *overrides, out="out", jobs=1):
+    def run_with(command, *overrides, out="out"):
         sets = [word for override in overrides for word in ("--set", override)]
-        shapelab(command, config, "--out", out, "--jobs", jobs, *sets)
+        shapelab(command, config, "--out", out, *sets)
         return {file.stem: pd.read_csv(file) for file in Path(out).glob("*.csv")}
 
     return run_with
@@ -80,10 +80,11 @@ def test_the_papers_protocol_for_every_selector(run, config):
 
 def test_a_short_path_is_extended_with_one_binning_and_one_refit_a_set(run, monkeypatch):
     binned, refitted = [], []
-    prepare, quality = methods.prepare_selector, path._quality
+    prepare, refit = methods.prepare_selector, path.refit_task
+    monkeypatch.setattr(path, "_PREPARED", {})
     monkeypatch.setattr(methods, "prepare_selector", lambda *a: binned.append(1) or prepare(*a))
     monkeypatch.setattr(
-        path, "_quality", lambda *a: refitted.append((a[0].tasks[0], a[2])) or quality(*a)
+        path, "refit_task", lambda *a: refitted.append((a[1]["train"].tasks[0], a[2])) or refit(*a)
     )
     rows = run("sweep", "sweep.penalty=[1, 0.5]")["path"]
     assert rows["penalty"].unique()[:4].tolist() == [0.5, 1, 2, 4]
@@ -165,12 +166,6 @@ def test_correlations_clusters_and_map(run):
     pairs = tables["feature_correlations"].set_index(["first", "second"])["correlation"]
     assert pairs["x0", "x4"] > 0.98 > 0.2 > pairs["x0", "x1"]
     assert len(tables["tsne"].drop_duplicates(["x", "y"])) == 40
-
-
-def test_one_worker_and_two_store_the_same_study(run):
-    keys = "sweep.penalty=[2, 20]", "stability.repeats=3", "baselines=[multiboost]"
-    one, two = (run("sweep", *keys, out=f"out{jobs}", jobs=jobs) for jobs in (1, 2))
-    assert [name for name in one if not one[name].equals(two[name])] == ["timings"]
 
 
 def test_recovery_counts_exact_universal_sets(shapelab):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,12 @@ from shapelab.baselines.refit import fit_lightgbm
 from shapelab.core.run_folder import read_csv
 
 TABLE_4 = {"wbc": 0.9723, "abalone": 0.7556, "auto_mpg": 0.9158, "car": 0.8941}
+SCORES_ONLY = [
+    "--set",
+    "baselines=null",
+    "--set",
+    "evaluation={bootstrap: 0, constraint_costs: no}",
+]
 
 
 @pytest.fixture
@@ -30,14 +37,15 @@ def loans(write):
     return write(
         "in/loans.yaml",
         "data: {path: loans.csv, target: status, positive: default}\n"
-        "model: {kind: lattice, shapes: {income: decreasing}}\nevaluation: {folds: 3}",
+        "model: {kind: lattice, alpha: 1e-3, shapes: {income: decreasing}}\n"
+        "evaluation: {folds: 3, bootstrap: 2}",
     )
 
 
 @pytest.mark.parametrize(("name", "published"), TABLE_4.items())
 def test_accuracy_reaches_table_4(shapelab, name, published):
-    output = shapelab("train", name, "--set", "baselines=null")
-    scores = pd.read_csv(f"results/{name}/scores.csv")
+    output = shapelab("train", name, *SCORES_ONLY)
+    scores = pd.read_csv(f"results/{name}/scores.csv").query("metric == 'accuracy'")
     assert list(scores) == ["model", "task", "split", "metric", "value"]
     assert scores["split"].tolist() == list(range(1, 11))
     assert scores["value"].mean() >= published - 0.01
@@ -46,11 +54,12 @@ def test_accuracy_reaches_table_4(shapelab, name, published):
 
 
 def test_fold_scores_are_those_of_scikit_learns_cross_validation(shapelab, example):
-    shapelab("train", "auto_mpg", "--set", "baselines=null")
+    shapelab("train", "auto_mpg", *SCORES_ONLY)
     section, data = example("auto_mpg")
     folds = StratifiedKFold(10, shuffle=True, random_state=0)
     expected = cross_val_score(section.build(), data.X, data.y, cv=folds)
-    assert read_csv(Path("results/auto_mpg/scores.csv"))["value"].tolist() == expected.tolist()
+    scores = read_csv(Path("results/auto_mpg/scores.csv")).query("metric == 'accuracy'")
+    assert scores["value"].tolist() == expected.tolist()
 
 
 def test_wine(shapelab, example):
@@ -70,13 +79,11 @@ def test_wine(shapelab, example):
     np.testing.assert_array_equal(model.predict(data.X), direct.predict(data.X))
 
 
-@pytest.mark.parametrize("name", ["wbc", "wine"])
-def test_one_worker_and_two_store_the_same_bytes(shapelab, name):
-    shapelab("train", name, "--out", "one")
-    shapelab("train", name, "--out", "two", "--jobs", 2)
-    one, two = ({p.name: p.read_bytes() for p in Path(d).iterdir()} for d in ("one", "two"))
-    assert one.pop("timings.csv") != two.pop("timings.csv")
-    assert one == two
+def test_one_worker_and_two_store_the_same_bytes(shapelab, results):
+    keys = ["--set", "evaluation={folds: 2, bootstrap: 2}", "--set", "baselines=[tree, pm_svm]"]
+    shapelab("train", "wbc", *keys, "--out", "one")
+    shapelab("train", "wbc", *keys, "--out", "two", "--jobs", 2)
+    assert results("one") == results("two")
 
 
 def test_shapes_point_to_the_positive_class_even_if_it_sorts_first(shapelab, loans):
@@ -88,10 +95,10 @@ def test_shapes_point_to_the_positive_class_even_if_it_sorts_first(shapelab, loa
 
 
 def test_run_json_records_the_resolved_config_and_the_data(shapelab, loans):
-    shapelab("train", loans, "--set", "model.alpha=1e-3")
+    shapelab("train", loans, "--set", "model.alpha=0.02")
     record = json.loads(Path("results/loans/run.json").read_text())
     assert (record["config"]["model"]["alpha"], record["config"]["model"]["n_knots"]) == (
-        1e-3,
+        0.02,
         "auto",
     )
     digest = hashlib.sha256(Path("in/loans.csv").read_bytes()).hexdigest()
@@ -103,7 +110,7 @@ def test_column_names_stay_text(shapelab, loans):
     output = shapelab("train", loans)
     assert "[/bold]" in output
     assert "=1+1" in output and "'=1+1" not in output
-    assert "\n'=1+1," in Path("results/loans/terms.csv").read_text()
+    assert ",'=1+1," in Path("results/loans/terms.csv").read_text()
 
 
 def test_a_solver_that_stops_short_is_reported_once_and_stored(shapelab, loans):
@@ -143,11 +150,6 @@ def test_bad_input_exits_with_2_before_any_work(shapelab, arguments, message):
     assert not Path("results").exists()
 
 
-def test_a_failed_job_exits_with_1(shapelab, loans, monkeypatch):
-    monkeypatch.setattr("shapelab.lattice.estimator.fit_score", lambda *_: 1 / 0)
-    assert "fold 1 failed: ZeroDivisionError" in shapelab("train", loans, status=1)
-
-
 def test_an_empty_selection_is_scored_as_the_mean(shapelab):
     assert "No feature earned" in shapelab("train", "wine", "--set", "model.penalty=1e9")
     scores = pd.read_csv("results/wine/scores.csv").query("split == 'train' and metric == 'r2'")
@@ -160,7 +162,7 @@ def test_a_small_tasks_refit_is_not_constant():
 
 
 def test_help_imports_no_numerical_library():
-    command = [sys.executable, "-X", "importtime", "-m", "shapelab", "train", "--help"]
+    command = [sys.executable, "-X", "importtime", "-m", "shapelab", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "--jobs" in result.stdout
-    assert "numpy" not in result.stderr
+    assert "sweep" in result.stdout and "typer" in result.stderr
+    assert not re.search("numpy|scipy|pandas|numba|sklearn|pyarrow|matplotlib", result.stderr)

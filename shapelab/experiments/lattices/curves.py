@@ -19,6 +19,7 @@ from shapelab.experiments.lattices.probes import Probe
 from shapelab.lattice.terms import Interaction
 from shapelab.tables.dataset import Dataset
 
+_BANDS = "Drawing bands"
 _DRAWS_IN_A_JOB = 10
 _HEAT_MAP_STEPS = (10, 10, 3)
 _PLACES = ("first", "second", "third")
@@ -39,14 +40,16 @@ def describe_model(
     }
     cells = {key: np.array([*p.grid(), *p.levels()["cell"]], object) for key, p in probes.items()}
     seeds = [derived_seed(seed, "bootstrap", task, draw) for draw in range(n_draws)]
-    jobs = [
-        Job(
+    jobs = {
+        first: Job(
             f"bootstrap of {task} from draw {first + 1}",
             partial(_draw_curves, model, data, cells, seeds[first : first + _DRAWS_IN_A_JOB]),
         )
         for first in range(0, n_draws, _DRAWS_IN_A_JOB)
-    ]
-    draws = [draw for batch in runner.run("Drawing bands", jobs) for draw in batch]
+    }
+    drawn = runner.attempt(_BANDS, jobs)
+    # A band from some of the draws would not be the one that its caption describes.
+    draws = [draw for batch in drawn.values() for draw in batch if len(drawn) == len(jobs)]
 
     parts, outputs = defaultdict(list), _output_names(model, data)
     for (at, feature), probe in probes.items():
@@ -66,6 +69,10 @@ def describe_model(
         for name, tables in parts.items()
         if (filled := [table for table in tables if len(table)])
     }
+
+
+def postpone_bands(n_draws: int, runner: Runner) -> None:
+    runner.postpone(_BANDS, len(range(0, n_draws, _DRAWS_IN_A_JOB)))
 
 
 def _draw_curves(model: Any, data: Dataset, cells: Cells, seeds: list[int]) -> list[Cells]:

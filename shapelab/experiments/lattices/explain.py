@@ -17,7 +17,7 @@ from shapelab.experiments.lattices.constraints import (
     flattening_warnings,
     try_freeing,
 )
-from shapelab.experiments.lattices.curves import describe_model
+from shapelab.experiments.lattices.curves import describe_model, postpone_bands
 from shapelab.experiments.lattices.fitting import (
     FIT_COLUMNS,
     Convergence,
@@ -31,14 +31,19 @@ from shapelab.explain.narrowing import Lattice, training_columns, without_infini
 from shapelab.selection.selector import BoUTS
 from shapelab.tables.dataset import Dataset
 
+SHAPING = "Shaping the selected features"
+
 
 @dataclass(frozen=True)
 class Explanation:
-    """`predictions` are by task and side, from the models that saw the training set alone."""
+    """`predictions` are by task and side, from the models that saw the training set alone.
+
+    There is no `model` if a task lacks its own.
+    """
 
     predictions: dict[str, dict[str, Prediction]]
     tables: dict[str, pd.DataFrame]
-    model: SelectThenShape
+    model: SelectThenShape | None
 
 
 def explain_selection(
@@ -63,24 +68,29 @@ def explain_selection(
         jobs[task, "all"] = Job(
             f"final model of {task}", partial(fit_lattice, on_all[task], rows[task])
         )
-    results = runner.run_keyed("Shaping the selected features", jobs)
+    results = runner.attempt(SHAPING, jobs)
 
     parts, fits, predictions, models = defaultdict(list), [], {}, {}
     for task, learnt in rows.items():
-        predictions[task], convergence, costs = results[task, "train"]
-        fitted = results[task, "all"]
-        fits.append((section.kind, task, "train", *convergence))
+        if (task, "train") in results:
+            predictions[task], convergence, costs = results[task, "train"]
+            fits.append((section.kind, task, "train", *convergence))
+            if costs is not None:
+                parts["constraints"].append(costs)
+                runner.warnings += flattening_warnings(costs)
+        if (fitted := results.get((task, "all"))) is None:
+            postpone_bands(evaluation.bootstrap, runner)
+            continue
         fits.append((section.kind, task, "all", *convergence_of(fitted)))
-        described = describe_model(fitted, learnt, evaluation.bootstrap, seed, runner)
-        if costs is not None:
-            described["constraints"] = costs
-            runner.warnings += flattening_warnings(costs)
-        for name, table in described.items():
+        for name, table in describe_model(
+            fitted, learnt, evaluation.bootstrap, seed, runner
+        ).items():
             parts[name].append(table)
-        models[task] = with_labels(fitted, section, learnt)
+        models[task] = with_labels(fitted, learnt)
     tables = {name: pd.concat(own) for name, own in parts.items()}
     tables["fits"] = pd.DataFrame(fits, columns=FIT_COLUMNS)
-    return Explanation(predictions, tables, model._record(final_selector, models))
+    whole = model._record(final_selector, models) if len(models) == len(rows) else None
+    return Explanation(predictions, tables, whole)
 
 
 def _narrowed(data: Dataset, features: list[Any]) -> Dataset:

@@ -1,6 +1,7 @@
 """Fit lattice models to a data set's class codes or numbers, minding its groups and times."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,20 +55,24 @@ def fit_lattices(models: Sequence[Any], data: Dataset) -> Iterator[LatticeEstima
 
     With codes, shapes point to the config's positive class however the labels sort.
     """
-    models = list(map(clone, models))
-    for model in models:
-        if data.classes is not None:
-            model.set_params(
-                class_order=None, class_weight=by_code(model.class_weight, data.classes)
-            )
-        if data.times is not None:
-            model.set_params(cv=time_folds(data, model.cv, "model.cv"))
-    return fit_path(models, data.X, data.y, data.weights, _groups(data))
+    folds = [model.cv for model in models]
+    models = [_by_time(clone(model), data) for model in models]
+    if data.classes is not None:
+        for model in models:
+            model.class_order, model.class_weight = None, by_code(model.class_weight, data.classes)
+    fitted = fit_path(models, data.X, data.y, data.weights, _groups(data))
+    return (model.set_params(cv=cv) for model, cv in zip(fitted, folds, strict=True))
 
 
 def refit_lattice(model: Any, data: Dataset, free: str | None = None) -> LatticeEstimator:
     """Fit the model's own rows again, with the weights in `data` and perhaps one feature free."""
-    return refit(model, data.X, data.y, data.weights, _groups(data), free)
+    return refit(_by_time(copy(model), data), data.X, data.y, data.weights, _groups(data), free)
+
+
+def _by_time(model: Any, data: Dataset) -> Any:
+    if data.times is not None:
+        model.cv = time_folds(data, model.cv, "model.cv")
+    return model
 
 
 def _groups(data: Dataset) -> np.ndarray | None:
@@ -86,9 +91,9 @@ def by_code(class_weight: Any, classes: Classes) -> Any:
     return {codes[label.casefold()]: weight for label, weight in class_weight.items()}
 
 
-def with_labels(model: Any, section: LatticeConfig, data: Dataset) -> LatticeEstimator:
-    """Make a model from `fit_lattices` speak in the user's labels and parameters."""
-    model.set_params(cv=section.cv)
+def with_labels(model: Any, data: Dataset) -> LatticeEstimator:
+    """A copy of a model from `fit_lattices` that speaks in the user's labels."""
+    model = copy(model)
     if data.classes is not None:
         labels = data.classes.labels.tolist()
         model.classes_ = data.classes.labels[model.classes_.astype(int)]

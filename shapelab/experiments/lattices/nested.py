@@ -1,6 +1,5 @@
 """Choose a point on a lattice model's grid: for each outer fold, and for the final model."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -18,14 +17,8 @@ from shapelab.experiments.outcome import point_cells
 from shapelab.tables.dataset import Dataset
 from shapelab.tables.splitting import Fold, make_folds
 
-
-@dataclass(frozen=True)
-class Choices:
-    """`by_fold` has the point that each outer fold chose on its own inner folds."""
-
-    final: Point
-    by_fold: list[Point]
-    tables: dict[str, pd.DataFrame]
+FINAL = "all"
+"""The name of the final model's split."""
 
 
 def choose_points(
@@ -36,7 +29,8 @@ def choose_points(
     evaluation: CrossValidation,
     seed: int,
     runner: Runner,
-) -> Choices:
+) -> tuple[dict[str, Point], dict[str, pd.DataFrame]]:
+    """The point that each outer fold and `FINAL` chose, unless it lacks a job; and the tables."""
     metric, folds = str(evaluation.metric), {}
     for split, (train, _) in outer.items():
         inner = make_folds(data.take(train), evaluation.inner_folds, seed, "evaluation.inner_folds")
@@ -44,29 +38,39 @@ def choose_points(
             name = f"fold {split}, inner fold {number}"
             folds[split, name] = train[inner_train], train[inner_test]
     # The outer folds choose the final point, unless they are the user's own test rows.
-    final = "all" if data.sides is None else "test"
+    final = FINAL if data.sides is None else "test"
     if data.sides is None:
         folds |= {(final, f"fold {split}"): fold for split, fold in outer.items()}
 
     paths = _paths(grid)
     models = [[model.at(point) for point in path] for path in paths]
-    jobs = [
-        Job(f"path {number} on {name}", partial(score_path, path, data, fold, metric))
-        for (_, name), fold in folds.items()
+    jobs = {
+        (chooser, name, number): Job(
+            f"path {number} on {name}", partial(score_path, path, data, fold, metric)
+        )
+        for (chooser, name), fold in folds.items()
         for number, path in enumerate(models, start=1)
-    ]
-    scores = np.concatenate(runner.run("Tracing paths", jobs)).reshape(len(folds), -1)
+    }
+    traced = runner.attempt("Tracing paths", jobs)
+    lacking = {key[0] for key in jobs if key not in traced}
+    unknown = [np.nan] * len(paths[0])
+    scores = np.concatenate([traced.get(key, unknown) for key in jobs]).reshape(len(folds), -1)
     by_chooser = pd.DataFrame(scores).groupby(np.array([chooser for chooser, _ in folds]))
     means, points = by_chooser.mean(), [point for path in paths for point in path]
-    best = {chooser: _best(points, own.to_numpy(), metric) for chooser, own in means.iterrows()}
+    best = {
+        chooser: _best(points, own.to_numpy(), metric)
+        for chooser, own in means.iterrows()
+        if chooser not in lacking
+    }
 
     path = pd.DataFrame(map(point_cells, points))
     path.insert(0, "point", np.arange(1, len(points) + 1))
     path[metric], path[f"{metric}_sd"] = means.loc[final], by_chooser.std().loc[final]
-    path["chosen"] = np.arange(len(points)) == best[final]
-    choices = pd.DataFrame({"split": list(outer), "point": [best[split] + 1 for split in outer]})
-    by_fold = [points[best[split]] for split in outer]
-    return Choices(points[best[final]], by_fold, {"path": path, "choices": choices})
+    path["chosen"] = np.arange(len(points)) == best.get(final)
+    choices = [(split, best[split] + 1) for split in outer if split in best]
+    tables = {"path": path, "choices": pd.DataFrame(choices, columns=["split", "point"])}
+    choosers = {split: split for split in outer} | {FINAL: final}
+    return {split: points[best[own]] for split, own in choosers.items() if own in best}, tables
 
 
 def _paths(grid: Grid) -> list[list[Point]]:

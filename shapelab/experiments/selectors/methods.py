@@ -1,8 +1,8 @@
 """BoUTS and the baseline selectors behind one interface, in terms of task and column names."""
 
 import warnings
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -24,8 +24,7 @@ from shapelab.tables.dataset import Dataset
 _LEAST_STEP = 1.5
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(NamedTuple):
     """The features that a selector chose with some parameters."""
 
     selector: str
@@ -63,7 +62,8 @@ class Bouts:
 
     model: BoUTSConfig
     fixed: Point
-    penalties: list[float] | None = None
+    # They change no job's result, so a longer path finds its earlier points in the cache.
+    penalties: list[float] | None = field(default=None, compare=False)
 
     @classmethod
     def along(cls, model: BoUTSConfig, fixed: Point, penalties: list[Any] | None) -> list["Bouts"]:

@@ -1,5 +1,6 @@
 """Select on a training set, see what the features can predict, then select on all rows."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,35 +12,36 @@ from shapelab.config.models import BoUTSConfig
 from shapelab.config.schema import Config
 from shapelab.config.studies import Holdout
 from shapelab.config.sweep import grid_points
-from shapelab.experiments.jobs import Job, Runner
-from shapelab.experiments.lattices.explain import explain_selection
+from shapelab.experiments.jobs import Job, Runner, Unfinished
+from shapelab.experiments.lattices.explain import SHAPING, explain_selection
 from shapelab.experiments.outcome import Outcome
 from shapelab.experiments.selectors import views
 from shapelab.experiments.selectors.inputs import fit_selector
 from shapelab.experiments.selectors.methods import Bouts, Choice, Method, Rival
 from shapelab.experiments.selectors.path import trace_paths
 from shapelab.experiments.selectors.recovery import study_recovery
-from shapelab.experiments.selectors.refits import score_refits
+from shapelab.experiments.selectors.refits import Sides, score_refits
 from shapelab.experiments.selectors.stability import study_stability
+from shapelab.selection.selector import BoUTS
 from shapelab.tables.dataset import Dataset
 from shapelab.tables.splitting import final_rows, holdout_split
 
+_DESCRIBING = "Describing the data"
+
 
 def evaluate_selector(
-    config: Config, evaluation: Holdout, data: Dataset, runner: Runner
-) -> Outcome:
-    model, seed, grid = config.model, config.seed, config.sweep
+    config: Config, evaluation: Holdout, data: Dataset, runner: Runner, outcome: Outcome
+) -> None:
+    model, seed, grid, tables = config.model, config.seed, config.sweep, outcome.tables
     assert isinstance(model, BoUTSConfig)
     sides = holdout_split(data, evaluation.split, seed)
-    data, train, tables = final_rows(data), sides["train"], {}
-    tasks = {
-        task: {name: own.task(task) for name, own in sides.items()} for task in data.task_names
-    }
+    data, train = final_rows(data), sides["train"]
     rivals = [
         Rival(baseline.name, baseline.settings)
         for baseline in config.baselines
         if isinstance(baseline.settings, SelectorBaseline)
     ]
+    choices: dict[str, Choice] = {}
     if grid:
         others = grid_points({key: grid[key] for key in grid if key != "penalty"})
         paths = [
@@ -48,56 +50,78 @@ def evaluate_selector(
         choices, tables["path"] = trace_paths(
             [*paths, *rivals], train, sides["validation"], seed, runner
         )
-        model = model.at(choices[0].parameters)
+        if model.kind not in choices:
+            raise Unfinished
+        model = model.at(choices[model.kind].parameters)
 
-    selector, final = runner.run(
-        "Selecting features",
-        [
-            Job("selection", partial(fit_selector, model, train), "" if grid else model.kind),
-            Job("final model", partial(fit_selector, model, data)),
-        ],
-    )
-    if not grid:
-        universal, specific = selector.universal_features_, selector.specific_features_
-        jobs = [Job(r.name, partial(r.match, train, len(universal)), r.name) for r in rivals]
-        choices = [Choice(model.kind, {"penalty": model.penalty}, universal, specific)]
-        choices += runner.run("Matching baselines", jobs)
-
-    refits = {"lightgbm": "lightgbm"}
-    refits |= {
-        each.name: each.kind for each in config.baselines if isinstance(each.settings, Refit)
+    jobs = {
+        "train": Job("selection", partial(fit_selector, model, train), "" if grid else model.kind),
+        "all": Job("final model", partial(fit_selector, model, data)),
     }
-    saved, lattices = final, {}
-    if config.explain:
-        found = explain_selection(
-            config.explain, evaluation, (selector, tasks), (final, data), seed, runner
-        )
-        saved, lattices = found.model, found.predictions
-        tables |= found.tables
-    tables |= score_refits(
-        choices, selector, lattices, refits, tasks, tune=bool(grid), seed=seed, runner=runner
-    )
-    tables |= _feature_tables(final, choices, data.task_names)
-    tables |= _describe(config, choices[0], data, train, runner)
+    selectors = runner.attempt("Selecting features", jobs)
+    if "all" in selectors:
+        tables |= _final_tables(selectors["all"])
+        outcome.model = None if config.explain else selectors["all"]
+    with runner.part("Refitting"):
+        if "train" not in selectors:
+            raise Unfinished
+        choices = choices or _matched(model, selectors["train"], rivals, train, runner)
+        tables["evaluated_features"] = _evaluated_features(choices, data.task_names)
+        _score(config, list(choices.values()), selectors, sides, data, runner, outcome)
+    tables |= _describe(config, choices.get(model.kind), data, train, runner)
     if config.stability:
-        tables |= study_stability(
-            model, data, evaluation.split, config.stability.repeats, seed, runner
-        )
+        with runner.part("The rest of the stability study"):
+            tables |= study_stability(
+                model, data, evaluation.split, config.stability.repeats, seed, runner
+            )
     if config.recovery and config.data.simulation:
         methods: list[Method] = [*Bouts.along(model, {}, config.recovery.penalties), *rivals]
-        tables["recovery"] = study_recovery(
-            methods, config.data.simulation, config.recovery.repeats, seed, runner
+        with suppress(Unfinished):
+            tables["recovery"] = study_recovery(
+                methods, config.data.simulation, config.recovery.repeats, seed, runner
+            )
+
+
+def _matched(
+    model: BoUTSConfig, selector: Any, rivals: list[Rival], train: Dataset, runner: Runner
+) -> dict[str, Choice]:
+    """The selector's choice, and each rival's with as many universal features."""
+    universal = selector.universal_features_
+    own = Choice(model.kind, {"penalty": model.penalty}, universal, selector.specific_features_)
+    jobs = {r.name: Job(r.name, partial(r.match, train, len(universal)), r.name) for r in rivals}
+    return {model.kind: own} | runner.attempt("Matching baselines", jobs)
+
+
+def _score(
+    config: Config,
+    choices: list[Choice],
+    selectors: dict[str, BoUTS],
+    sides: Sides,
+    data: Dataset,
+    runner: Runner,
+    outcome: Outcome,
+) -> None:
+    assert isinstance(config.evaluation, Holdout)
+    tasks = {t: {name: side.task(t) for name, side in sides.items()} for t in data.task_names}
+    lattices, selector = {}, selectors["train"]
+    if config.explain and "all" in selectors:
+        final = selectors["all"], data
+        found = explain_selection(
+            config.explain, config.evaluation, (selector, tasks), final, config.seed, runner
         )
-    return Outcome(tables, saved)
+        outcome.model, lattices = found.model, found.predictions
+        outcome.tables |= found.tables
+    elif config.explain:
+        runner.postpone(SHAPING)
+    refits = {"lightgbm": "lightgbm"}
+    refits |= {b.name: b.kind for b in config.baselines if isinstance(b.settings, Refit)}
+    tune = bool(config.sweep)
+    outcome.tables |= score_refits(
+        choices, selector, lattices, refits, tasks, tune=tune, seed=config.seed, runner=runner
+    )
 
 
-def _feature_tables(final: Any, choices: list[Choice], tasks: list[str]) -> dict[str, pd.DataFrame]:
-    evaluated = [
-        (choice.selector, task, feature, "universal" if feature in choice.universal else "specific")
-        for choice in choices
-        for task in tasks
-        for feature in choice.features(task)
-    ]
+def _final_tables(final: BoUTS) -> dict[str, pd.DataFrame]:
     unusable = [
         (task, feature, reason)
         for task, reasons in final.unusable_features_.items()
@@ -112,24 +136,29 @@ def _feature_tables(final: Any, choices: list[Choice], tasks: list[str]) -> dict
         "features": final.feature_report_,
         "substitutes": pd.DataFrame(substitutes, columns=["feature", "substitute", "correlation"]),
         "limits": final.task_report_,
-        "evaluated_features": pd.DataFrame(
-            evaluated, columns=["selector", "task", "feature", "role"]
-        ),
         "unusable_features": pd.DataFrame(unusable, columns=["task", "feature", "reason"]),
     }
 
 
-def _describe(
-    config: Config, choice: Choice, data: Dataset, train: Dataset, runner: Runner
-) -> dict[str, pd.DataFrame]:
-    jobs = [
-        Job("target correlations", partial(views.target_correlations, data)),
-        Job("feature clusters", partial(views.feature_clusters, choice, train, config.seed)),
+def _evaluated_features(choices: dict[str, Choice], tasks: list[str]) -> pd.DataFrame:
+    rows = [
+        (name, task, feature, "universal" if feature in choice.universal else "specific")
+        for name, choice in choices.items()
+        for task in tasks
+        for feature in choice.features(task)
     ]
+    return pd.DataFrame(rows, columns=["selector", "task", "feature", "role"])
+
+
+def _describe(
+    config: Config, choice: Choice | None, data: Dataset, train: Dataset, runner: Runner
+) -> dict[str, pd.DataFrame]:
+    jobs = [Job("target correlations", partial(views.target_correlations, data))]
+    if choice:
+        clustering = partial(views.feature_clusters, choice, train, config.seed)
+        jobs.append(Job("feature clusters", clustering))
     if config.tsne:
         jobs.append(Job("t-SNE", partial(views.tsne_map, data, config.tsne.rows, config.seed)))
-    return {
-        name: table
-        for each in runner.run("Describing the data", jobs)
-        for name, table in each.items()
-    }
+    found = runner.attempt(_DESCRIBING, dict(enumerate(jobs)))
+    runner.postpone(_DESCRIBING, int(choice is None))
+    return {name: table for tables in found.values() for name, table in tables.items()}

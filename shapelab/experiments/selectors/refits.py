@@ -91,7 +91,7 @@ def score_refits(
                         f"{name} on {task}", partial(refit_task, kind, own, key[2], tune, seed)
                     )
                 planned.append((key, name, source, refit, feature_set))
-    fitted = runner.run_keyed("Refitting", jobs)
+    fitted = runner.attempt("Refitting", jobs)
 
     results = []
     for task, own in tasks.items():
@@ -101,9 +101,10 @@ def score_refits(
         if task in lattices:
             results.append((model._replace(model="lattice"), lattices[task]))
     for key, name, source, refit, feature_set in planned:
-        by_side, parameters = fitted[key]
-        model = _model(name, key[0], source, refit, feature_set, len(key[2]), parameters)
-        results.append((model, by_side))
+        if key in fitted:
+            by_side, parameters = fitted[key]
+            model = _model(name, key[0], source, refit, feature_set, len(key[2]), parameters)
+            results.append((model, by_side))
     results.sort(key=lambda result: list(tasks).index(result[0].task))
     return _tables(results, tasks)
 

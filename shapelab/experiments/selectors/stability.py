@@ -34,23 +34,28 @@ _LARGEST_FACTOR = 10.0
 def study_stability(
     model: BoUTSConfig, data: Dataset, shares: list[float], repeats: int, seed: int, runner: Runner
 ) -> dict[str, pd.DataFrame]:
-    """The tables `stability` and `frequencies`."""
+    """The tables `stability` and `frequencies`.
+
+    Penalties are matched on a fixed number of splits, so that more repeats change no earlier job.
+    """
+    n_matched = _MATCHING_PHASES[-1][0]
     splits = [
         partial(_training_set, data, shares, derived_seed(seed, "stability", repeat))
-        for repeat in range(repeats)
+        for repeat in range(max(repeats, n_matched))
     ]
     jobs = [
         Job(f"universal features, repeat {n}", partial(_select, {None: model}, split))
         for n, split in enumerate(splits, start=1)
     ]
     runs = runner.run("Repeating the selection", jobs)
-    size = float(np.mean([len(run[None]) for run in runs]))
+    size = float(np.mean([len(run[None]) for run in runs[:n_matched]]))
+    runs = runs[:repeats]
 
     singles = {task: _alone(model, task) for task in data.task_names if len(data.task_names) > 1}
     matching = {
         task: Job(
             f"matching the penalty of {task}",
-            partial(_match_penalty, single, task, splits, size),
+            partial(_match_penalty, single, task, splits[:n_matched], size),
         )
         for task, single in singles.items()
     }
@@ -60,7 +65,7 @@ def study_stability(
     }
     jobs = [
         Job(f"single-task features, repeat {n}", partial(_select, matched, split))
-        for n, split in enumerate(splits if matched else [], start=1)
+        for n, split in enumerate(splits[:repeats] if matched else [], start=1)
     ]
     for run, by_task in zip(runs, runner.run("Repeating it task by task", jobs), strict=False):
         run |= by_task
@@ -111,8 +116,7 @@ def _match_penalty(
 
     The search starts high, since a small penalty admits many features and makes a fit slow.
     """
-    n_splits = _MATCHING_PHASES[-1][0]
-    prepared = [prepare_selector(model, split().task(task)) for split in splits[:n_splits]]
+    prepared = [prepare_selector(model, split().task(task)) for split in splits]
     weight = prepared[0].responses[0].total
     if size == 0:
         return 2 * weight  # Above any gain, on any split.
@@ -124,7 +128,7 @@ def _match_penalty(
     penalty = _FIRST_PENALTY * weight
     for n_splits, tolerance in _MATCHING_PHASES:
         found: dict[float, float] = {}
-        some = range(min(n_splits, len(prepared)))
+        some = range(n_splits)
         for _ in range(_MATCHING_STEPS):
             penalty = float(f"{max(penalty, _SMALLEST_PENALTY * weight):.4g}")
             found[penalty] = float(np.mean([count(penalty, split) for split in some]))

@@ -1,0 +1,1 @@
+"""Where jobs run, and how their results are named and kept."""
