@@ -78,7 +78,8 @@ class Table:
             return plain
         text = self._as_numerals(column)
         if (wrong := _words(text)).any():
-            way_out = self._separator_advice(self.cells[column][wrong].iloc[0]) or way_out
+            if advice := self._separator_advice(self.cells[column][wrong].iloc[0]):
+                way_out = advice + ". Or list the column in data.drop" * ("data.drop" in way_out)
             self.refuse(column, wrong, f"that is not a number: {way_out}")
         return text.astype("float64[pyarrow]").to_numpy(np.float64, na_value=np.nan)
 
