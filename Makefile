@@ -35,7 +35,7 @@ $(VENV)/installed: pyproject.toml
 	@touch $@
 
 # numba's cache does not notice an edit to a kernel that is called from another file.
-$(VENV)/kernels-current: $(shell grep -rl --include='*.py' '^@kernel' shapelab) | $(VENV)/installed
+$(VENV)/kernels-current: $(shell grep -rl --include='*.py' '^@.*kernel' shapelab) | $(VENV)/installed
 	@find shapelab -name '*.nb[ic]' -delete
 	@touch $@
 

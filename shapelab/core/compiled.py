@@ -29,12 +29,20 @@ def kernel(function: Function) -> Function:
     Kernels release the GIL and start no threads. Callers run them on ordinary threads, because
     numba's OpenMP layer is not fork-safe and its workqueue layer is not thread-safe.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy")
-    cached = numba.njit(nogil=True, error_model="numpy", cache=True)
+    return _compile(function)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel that may add several rows at once. The compiler fixes the order of each sum."""
+    return _compile(function, fastmath={"reassoc"})
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    options = {"nogil": True, "error_model": "numpy", "fastmath": False} | options
     try:
-        return cast(Function, cached(function))
+        return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # No cache folder is writable, so each process compiles for itself.
-        return cast(Function, compiled(function))
+        return cast(Function, numba.njit(**options)(function))
 
 
 @cache

@@ -1,6 +1,7 @@
 """A feature as a term sees it: its nodes, and where each cell falls among them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from shapelab.lattice.shapes import Piece, parse_shape
 
 Column = Floats | pd.Categorical
 """Numbers, or levels as text. Either may hold blanks."""
+
+_TILE, _KNOTS_A_PASS = 1024, 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +57,7 @@ class Axis:
         least, greatest = self.slopes
         return -np.inf if least is None else least, np.inf if greatest is None else greatest
 
-    @property
+    @cached_property
     def tails(self) -> tuple[bool, bool]:
         """Whether the first and the last segment continue past the knots. Other tails are flat."""
         if len(self.knots) < 2:
@@ -77,7 +80,8 @@ class Axis:
 
     def ordinary(self, column: Floats) -> np.ndarray:
         """Which numbers are neither blank nor a special code."""
-        return ~(np.isnan(column) | np.isin(column, self.specials))
+        blank = np.isnan(column)
+        return ~(blank | np.isin(column, self.specials) if self.specials else blank)
 
     def locate(self, cells: Any) -> tuple[Ints, Floats]:
         """Each cell's node and fraction `t`: it weighs `1 - t` on that node and `t` on the next."""
@@ -100,18 +104,31 @@ class Axis:
 def _locate(
     column: Floats, knots: Floats, specials: Floats, left_tail: bool, right_tail: bool
 ) -> tuple[Ints, Floats]:
-    nodes, fractions = np.empty(len(column), np.int64), np.zeros(len(column))
+    """The fractions overwrite the column."""
+    nodes, n_knots = np.zeros(len(column), np.int64), len(knots)
     lowest, highest = -np.inf if left_tail else knots[0], np.inf if right_tail else knots[-1]
-    for row in range(len(column)):
-        x = column[row]
-        node = len(knots) + len(specials) if np.isnan(x) else 0
-        for at in range(len(specials)):
-            if x == specials[at]:
-                node = len(knots) + at
-        if node == 0 and len(knots) > 1:
-            x = min(max(x, lowest), highest)
-            for inner in range(1, len(knots) - 1):  # Counting has no branch to mispredict.
-                node += x >= knots[inner]
-            fractions[row] = (x - knots[node]) / (knots[node + 1] - knots[node])
-        nodes[row] = node
-    return nodes, fractions
+    inner, widths = np.empty(n_knots + _KNOTS_A_PASS), np.empty(n_knots)
+    for at in range(len(inner)):
+        inner[at] = knots[at + 1] if at < n_knots - 2 else np.nan
+    for at in range(n_knots):
+        widths[at] = knots[at + 1] - knots[at] if at < n_knots - 1 else 1.0
+    for first in range(0, len(column), _TILE):
+        cells, own = column[first : first + _TILE], nodes[first : first + _TILE]
+        # Counting the knots below runs on several rows at once, with no branch to mispredict.
+        for at in range(0, n_knots - 2, _KNOTS_A_PASS):
+            a, b, c, d = inner[at], inner[at + 1], inner[at + 2], inner[at + 3]
+            e, f, g = inner[at + 4], inner[at + 5], inner[at + 6]
+            for row in range(len(cells)):
+                x = cells[row]
+                own[row] += (
+                    (x >= a) + (x >= b) + (x >= c) + (x >= d) + (x >= e) + (x >= f) + (x >= g)
+                )
+        for row in range(len(cells)):
+            x, node = cells[row], np.uint64(own[row])
+            cells[row] = (min(max(x, lowest), highest) - knots[node]) / widths[node]
+            if np.isnan(x):
+                own[row], cells[row] = n_knots + len(specials), 0.0
+            for at in range(len(specials)):
+                if x == specials[at]:
+                    own[row], cells[row] = n_knots + at, 0.0
+    return nodes, column

@@ -147,8 +147,10 @@ class LatticeClassifier(ClassifierMixin, LatticeEstimator):
         self, rows: Rows, groups: Any, kept: Mask, settings: ClassifierSettings
     ) -> Iterator[Training]:
         self.classes_, codes = class_codes(rows.targets, settings.class_order)
-        factors = class_factors(settings.class_weight, self.classes_, codes, rows.weights)
-        rows = replace(rows, targets=codes, weights=rows.weights * factors[codes])
+        rows = replace(rows, targets=codes)
+        if settings.class_weight is not None:
+            factors = class_factors(settings.class_weight, self.classes_, codes, rows.weights)
+            rows = replace(rows, weights=rows.weights * factors[codes])
         if settings.alpha == AUTO or settings.calibrate:
             rows = replace(rows, splits=inner_splits(settings, codes, groups, kept, stratify=True))
 
@@ -181,7 +183,9 @@ class LatticeClassifier(ClassifierMixin, LatticeEstimator):
     def _seems_constant(self, columns: Columns) -> bool:
         # Once calibrated, a useful score may well put a rare class below one half in every row.
         calibrated_and_balanced = self.calibrate and self.class_weight == "balanced"
-        return not calibrated_and_balanced and np.ptp(self._codes(columns)) == 0
+        first_rows = {name: column[:200] for name, column in columns.items()}
+        varies = np.ptp(self._codes(first_rows)) or np.ptp(self._codes(columns))
+        return not calibrated_and_balanced and not varies
 
 
 def _refuse_guessed_order(classes: np.ndarray, settings: ClassifierSettings) -> None:

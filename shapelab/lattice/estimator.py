@@ -1,9 +1,9 @@
 """What the lattice classifier and regressor share as scikit-learn estimators."""
 
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,12 +12,12 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import ThreadpoolController
 
 from shapelab.core.cells import row_weights
 from shapelab.core.columns import Feature, restore_feature_labels
 from shapelab.core.compiled import Floats, Mask
 from shapelab.core.model_file import FilePath, StoredLabels, write_model
+from shapelab.core.threads import one_blas_thread
 from shapelab.lattice.fitting import fit_score
 from shapelab.lattice.labels import target_array
 from shapelab.lattice.rows import Columns, Rows, observation_counts, read_columns
@@ -30,7 +30,7 @@ FitScores = Callable[[Iterator[Training]], list[FittedScore]]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LatticeEstimator(BaseEstimator):
+class LatticeEstimator(BaseEstimator, ABC):
     """A score is `intercept_` plus a term per feature and any interactions.
 
     Every declared shape holds for the whole score, for every input. The fit minimises the mean
@@ -73,9 +73,10 @@ class LatticeEstimator(BaseEstimator):
     cv : int, splitter or list of (train, test), default=5
         The inner splits behind `alpha="auto"` and calibration.
     n_jobs : int, default=1
-        Threads for those splits. They do not change the result.
+        Threads for a large table's rows, or a small one's inner splits.
+        They do not change the result.
     random_state : int or None, default=0
-        Seeds those splits, and Pegasos's mini-batches.
+        Seeds the inner splits, and Pegasos's mini-batches.
 
     Attributes
     ----------
@@ -117,7 +118,7 @@ class LatticeEstimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """A row of weight 0 is left out. Rows of one group stay together in the inner splits."""
-        return self._fit(X, y, sample_weight, groups, lambda each: list(map(fit_score, each)))
+        return self._fit(X, y, sample_weight, groups, _fit_each)
 
     def contributions(self, X: Any) -> pd.DataFrame:
         """A column per term and interaction. With `intercept_`, each row sums to its score."""
@@ -173,15 +174,14 @@ class LatticeEstimator(BaseEstimator):
         targets, weights = target_array(y, n_rows), row_weights(sample_weight, n_rows)
         kept = weights > 0
         rows = Rows(columns, targets, weights, weights, observation_counts(weights), []).take(kept)
-        # The matrices are too small to gain from BLAS threads, whose number changes the rounding.
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             self._record(fit_all(self._trainings(rows, groups, kept, settings)))
         self._warn_of_doubtful_fit(rows.columns)
         return self
 
+    @abstractmethod
     def _trainings(self, rows: Rows, groups: Any, kept: Mask, settings: Any) -> Iterator[Training]:
         """One for each score. `groups` covers the user's rows, of which `rows` are the `kept`."""
-        raise AssertionError("each estimator poses its own scores")
 
     def _record(self, scores: list[FittedScore]) -> None:
         self._fitted, worst = scores, max(scores, key=lambda score: score.gap)
@@ -232,6 +232,5 @@ class LatticeEstimator(BaseEstimator):
         return tags
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
+def _fit_each(trainings: Iterator[Training]) -> list[FittedScore]:
+    return [fit_score(training).score for training in trainings]

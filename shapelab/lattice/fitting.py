@@ -3,12 +3,14 @@
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from shapelab.core.columns import Feature
 from shapelab.core.compiled import Floats
 from shapelab.core.errors import InputError
+from shapelab.core.threads import in_threads
 from shapelab.lattice.axes import Axis
 from shapelab.lattice.choices.calibration import calibrated
 from shapelab.lattice.choices.cross_fitting import CrossFit
@@ -19,7 +21,8 @@ from shapelab.lattice.declared import Declared, declare
 from shapelab.lattice.design.knots import quantile_knots, spread_knots
 from shapelab.lattice.design.layout import Lattice
 from shapelab.lattice.design.planning import coarser, plan_axis, with_shape
-from shapelab.lattice.settings import ClassifierSettings
+from shapelab.lattice.rows import contiguous
+from shapelab.lattice.settings import ClassifierSettings, LatticeSettings
 from shapelab.lattice.shapes import AUTO, parse_shape
 from shapelab.lattice.solvers.problem import Problem, Solution, Strengths
 from shapelab.lattice.terms import FittedScore, Interaction, Term
@@ -33,7 +36,18 @@ _TERM_GROWTH, _TERM_KNOTS = 4.0, (5, 64)
 _PAIR_GROWTH, _PAIR_KNOTS, _TRIPLE_KNOTS = 0.5, (6, 9), 5
 
 
-def fit_score(training: Training, earlier: FittedScore | None = None) -> FittedScore:
+class Fit(NamedTuple):
+    """A score, and how it came about. It is `chosen` if other penalties would need new choices."""
+
+    score: FittedScore
+    training: Training
+    axes: list[Axis]
+    problem: Problem
+    solution: Solution
+    chosen: bool = False
+
+
+def fit_score(training: Training, earlier: FittedScore | None = None) -> Fit:
     """`earlier` is a fit to the same rows, from which a model without choices to make begins."""
     settings = training.settings
     declared = declare(settings, list(training.rows.columns))
@@ -65,7 +79,13 @@ def fit_score(training: Training, earlier: FittedScore | None = None) -> FittedS
     if settings.alpha == AUTO:
         strengths = CrossFit(training, problem).best_strengths(pilot.solution)
         problem = replace(problem, strengths=strengths)
-    return _finish(training, problem, pilot.solution, axes)
+    return _finish(training, problem, pilot.solution, axes)._replace(chosen=True)
+
+
+def continued(fit: Fit, settings: LatticeSettings) -> Fit:
+    """The same rows and knots under other penalties, which the settings give as numbers."""
+    problem = replace(fit.problem, strengths=Strengths.given(settings, fit.problem.layout))
+    return _finish(replace(fit.training, settings=settings), problem, fit.solution, fit.axes)
 
 
 def refit_score(training: Training, earlier: FittedScore, free: Feature | None) -> FittedScore:
@@ -92,17 +112,17 @@ def refit_score(training: Training, earlier: FittedScore, free: Feature | None) 
     ]
     problem = training.pose(axes, lattices)
     problem = replace(problem, strengths=Strengths(earlier.alphas, earlier.smoothings))
-    return _finish(training, problem, training.starting_point(problem, earlier), axes)
+    return _finish(training, problem, training.starting_point(problem, earlier), axes).score
 
 
 def _finish(
     training: Training, problem: Problem, start: Floats | Solution | None, axes: list[Axis]
-) -> FittedScore:
+) -> Fit:
     solution = training.solve(problem, start)
     score, settings = training.read(problem, solution, axes), training.settings
     if isinstance(settings, ClassifierSettings) and settings.calibrate:
-        return calibrated(score, training, problem, solution, settings)
-    return score
+        score = calibrated(score, training, problem, solution, settings)
+    return Fit(score, training, axes, problem, solution)
 
 
 def _plan_axes(training: Training, declared: Declared) -> list[Axis]:
@@ -114,10 +134,13 @@ def _plan_axes(training: Training, declared: Declared) -> list[Axis]:
     else:
         wanted = min(_TERM_GROWTH * training.n_observations ** (1 / 3), _KNOT_BUDGET / len(columns))
         place = partial(spread_knots, n_knots=int(np.clip(round(wanted), *_TERM_KNOTS)))
-    return [
-        plan_axis(name, columns[name], training.weights, own, settings.default_shape, place)
-        for name, own in declared.features.items()
-    ]
+    weights, default = training.weights, settings.default_shape
+    columns = contiguous(columns, np.empty((len(columns), len(weights))), training.row_threads)
+
+    def plan(name: Feature) -> Axis:
+        return plan_axis(name, columns[name], weights, declared.features[name], default, place)
+
+    return in_threads(plan, list(declared.features), training.row_threads)
 
 
 def _lattice_knots(training: Training, n_axes: int) -> int:

@@ -5,9 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from shapelab.core.compiled import Floats, Ints
+from shapelab.core.compiled import Floats
 from shapelab.lattice.settings import RegressorSettings
-from shapelab.lattice.solvers.losses import HINGE, Cornered, Huber, Logistic, Loss
+from shapelab.lattice.solvers import losses
+from shapelab.lattice.solvers.losses import HINGE, LOGISTIC, Loss
 
 # In robust standard deviations of the residuals. Both are efficient under normal noise.
 _HUBER_DELTA = 1.345
@@ -28,9 +29,9 @@ class ClassGoal:
     needs_spread = False
 
     @classmethod
-    def of(cls, codes: Ints, loss: str) -> Self:
+    def of(cls, codes: np.ndarray, loss: str) -> Self:
         targets = np.where(codes > np.arange(codes.max())[:, None], 1.0, -1.0)
-        return cls(targets, HINGE if loss == "hinge" else Logistic(), Logistic())
+        return cls(targets, HINGE if loss == "hinge" else LOGISTIC, LOGISTIC)
 
 
 @dataclass(frozen=True)
@@ -71,16 +72,17 @@ class NumberGoal:
 
     @property
     def loss(self) -> Loss:
-        name, quantile = self.settings.loss, self.settings.quantile
+        name = self.settings.loss
         if name == "quantile":
-            return Cornered(quantile - 1, quantile)
+            return losses.quantile(self.settings.quantile)
         if name == "epsilon_insensitive":
-            return Cornered(epsilon=self.width / self.scale)
-        return Huber(self.width / self.scale if name == "huber" else np.inf)
+            return losses.epsilon_insensitive(self.width / self.scale)
+        return losses.huber(self.width / self.scale if name == "huber" else np.inf)
 
     @property
     def pilot(self) -> Loss:
-        return Huber() if self.settings.loss == "squared" else Huber(_HUBER_DELTA * self.spread)
+        squared = self.settings.loss == "squared"
+        return losses.huber(np.inf if squared else _HUBER_DELTA * self.spread)
 
     @property
     def _given_width(self) -> float | str:

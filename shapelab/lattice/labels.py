@@ -4,13 +4,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from shapelab.core.compiled import Floats, Ints
+from shapelab.core.compiled import Floats
 from shapelab.core.errors import InputError, listing, suggestion
 from shapelab.lattice.settings import MAX_CLASSES
+
+Codes = NDArray[np.uint8]
 
 
 def target_array(y: Any, n_samples: int) -> np.ndarray:
@@ -26,7 +29,7 @@ def target_array(y: Any, n_samples: int) -> np.ndarray:
     return targets
 
 
-def class_codes(labels: np.ndarray, order: list[Any] | None) -> tuple[np.ndarray, Ints]:
+def class_codes(labels: np.ndarray, order: list[Any] | None) -> tuple[np.ndarray, Codes]:
     """The classes that occur, sorted or in the given order, and each row's position among them."""
     codes, classes = pd.factorize(labels, sort=True)
     if len(classes) == 1:
@@ -39,14 +42,14 @@ def class_codes(labels: np.ndarray, order: list[Any] | None) -> tuple[np.ndarray
             "numbers, use LatticeRegressor"
         )
     if order is None:
-        return classes.astype(labels.dtype), codes
+        return classes.astype(labels.dtype), codes.astype(np.uint8)
     if unlisted := [label for label in classes.tolist() if label not in order]:
         raise InputError(f"class_order lacks {listing(unlisted)}; list every class, lowest first")
     ranking = np.argsort([order.index(label) for label in classes.tolist()])
-    return classes.astype(labels.dtype)[ranking], np.argsort(ranking)[codes]
+    return classes.astype(labels.dtype)[ranking], np.argsort(ranking).astype(np.uint8)[codes]
 
 
-def class_factors(class_weight: Any, classes: np.ndarray, codes: Ints, weights: Floats) -> Floats:
+def class_factors(class_weight: Any, classes: np.ndarray, codes: Codes, weights: Floats) -> Floats:
     """What each class's row weights are multiplied by."""
     if not isinstance(class_weight, dict):
         return compute_class_weight(

@@ -13,10 +13,13 @@ from shapelab.core.cells import as_levels
 from shapelab.core.columns import Feature, feature_labels, feature_matrix, match_columns
 from shapelab.core.compiled import Floats, Mask
 from shapelab.core.errors import InputError, listing
+from shapelab.core.threads import in_threads
 from shapelab.lattice.axes import Column
 
 Columns = dict[Feature, Column]
 Split = tuple[Mask, Mask]
+
+_BLOCK = 8192
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,25 @@ def observation_counts(weights: Floats) -> Floats:
     return weights if (weights == np.rint(weights)).all() else np.sign(weights)
 
 
+def contiguous(columns: Columns, room: Floats, n_threads: int) -> Columns:
+    """The same columns, of which those from a table stored by rows are copied to `room`'s lines.
+
+    Copying a block of rows at a time reads that table from memory once, not once a column.
+    """
+    strided = {
+        name: line
+        for (name, column), line in zip(columns.items(), room, strict=True)
+        if isinstance(column, np.ndarray) and not column.flags.contiguous
+    }
+
+    def copy(first: int) -> None:
+        for name, line in strided.items():
+            line[first : first + _BLOCK] = columns[name][first : first + _BLOCK]
+
+    in_threads(copy, range(0, room.shape[1], _BLOCK), n_threads)
+    return columns | strided
+
+
 def read_columns(
     estimator: BaseEstimator, X: Any, categorical: Collection[Feature], *, reset: bool
 ) -> Columns:
@@ -65,6 +87,8 @@ def read_columns(
     if not isinstance(X, pd.DataFrame) and not categorical:
         matrix = feature_matrix(estimator, X, reset=reset)
         columns: Columns = dict(zip(feature_labels(estimator), matrix.T, strict=True))
+        if not np.isinf(matrix).any():  # One pass in the order of memory is far quicker.
+            return columns
     else:
         columns = _read_frame(estimator, X, categorical, reset)
     for name, column in columns.items():

@@ -8,10 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from shapelab.core.columns import Feature
-from shapelab.core.compiled import Floats
+from shapelab.core.compiled import Floats, Ints, kernel
 from shapelab.lattice.axes import Axis, Column
 
 TermKey = Feature | tuple[Feature, ...]
+
+# Rows are scored in blocks, so that a table stored by rows is read from memory only once.
+_BLOCK = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,19 +77,37 @@ class Term:
         if self.axis.categorical:
             return self.nodes[self.axis.locate(x)[0]]
         x = np.asarray(x, dtype=np.float64)
-        result = np.asarray(np.interp(x, self.knots, self.values))
-        if self.left_slope:
-            result += self.left_slope * np.minimum(x - self.knots[0], 0)
-        if self.right_slope:
-            result += self.right_slope * np.maximum(x - self.knots[-1], 0)
-        for code, value in self.special_values.items():
-            result[x == code] = value
-        result[np.isnan(x)] = self.blank_value
-        return result
+        cells = x.ravel()
+        lower, values = self.axis.locate(cells)
+        slopes = float(self.left_slope), float(self.right_slope)
+        _interpolate(np.array(cells), lower, values, self.knots, np.append(self.nodes, 0), *slopes)
+        return values.reshape(x.shape)
 
     def scaled(self, factor: float) -> Self:
         slopes = factor * self.left_slope, factor * self.right_slope
         return type(self)(self.axis, factor * self.nodes, *slopes)
+
+
+@kernel
+def _interpolate(
+    cells: Floats,
+    lower: Ints,
+    fractions: Floats,
+    knots: Floats,
+    nodes: Floats,
+    left_slope: float,
+    right_slope: float,
+) -> None:
+    """Overwrite the fractions with the term's values. `nodes` ends with a spare one."""
+    first, last, n_knots = knots[0], knots[-1], len(knots)
+    for row in range(len(cells)):
+        x, node = cells[row], np.uint64(lower[row])
+        value = nodes[node] + fractions[row] * (nodes[node + np.uint64(1)] - nodes[node])
+        if x <= first and lower[row] < n_knots:
+            value = nodes[0] + (left_slope * (x - first) if left_slope != 0 else 0.0)
+        elif x >= last and lower[row] < n_knots:
+            value = nodes[n_knots - 1] + (right_slope * (x - last) if right_slope != 0 else 0.0)
+        fractions[row] = value
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,8 +179,10 @@ class FittedScore:
 
     def __call__(self, columns: Mapping[Feature, Column]) -> Floats:
         total = np.full(len(next(iter(columns.values()))), self.intercept)
-        for _, contribution in self.contributions(columns):
-            total += contribution
+        for first in range(0, len(total), _BLOCK):
+            rows = slice(first, first + _BLOCK)
+            for _, part in self.contributions({name: c[rows] for name, c in columns.items()}):
+                total[rows] += part
         return total
 
     def mapped(self, factor: float, shift: float) -> Self:

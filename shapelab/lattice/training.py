@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from joblib import effective_n_jobs
 
 from shapelab.core.compiled import Floats
 from shapelab.core.errors import InputError
@@ -15,6 +16,7 @@ from shapelab.lattice.rows import Rows
 from shapelab.lattice.settings import ClassifierSettings, LatticeSettings
 from shapelab.lattice.solvers.limited_qp import nearest_feasible
 from shapelab.lattice.solvers.newton import solve_newton
+from shapelab.lattice.solvers.passes import CHUNK, Passes, Sample
 from shapelab.lattice.solvers.pegasos import solve_pegasos
 from shapelab.lattice.solvers.problem import Problem, Solution, Strengths
 from shapelab.lattice.terms import FittedScore, Term, evaluate, term_key
@@ -34,6 +36,11 @@ class Training:
     def n_observations(self) -> float:
         return float(self.rows.counts.sum())
 
+    @cached_property
+    def row_threads(self) -> int:
+        """Threads share the rows of a large table, and the inner splits of a small one."""
+        return effective_n_jobs(self.settings.n_jobs) if len(self.weights) > CHUNK else 1
+
     @property
     def pegasos(self) -> bool:
         return isinstance(self.settings, ClassifierSettings) and self.settings.solver == "pegasos"
@@ -42,13 +49,17 @@ class Training:
         """The problem with the goal's loss, this alpha for every block, and no smoothing."""
         targets, per_unit = self.goal.targets, 1 / self.goal.scale
         axes = [_with_slopes_times(axis, per_unit) for axis in axes]
+        columns, prune, n_threads = self.rows.columns, self.settings.prune, self.row_threads
         layout, cells = lay_out(
-            axes, lattices, self.rows.columns, self.weights, len(targets), self.settings.prune
+            axes, lattices, columns, self.weights, len(targets), prune, n_threads
         )
-        weights = np.tile(self.weights / len(targets), len(targets))
-        groups = np.repeat(np.arange(len(targets)), len(self.weights))
+        weights, groups = self.weights, np.arange(len(targets), dtype=np.uint8)
+        if len(targets) > 1:
+            weights = np.tile(weights / len(targets), len(targets))
+        sample = Sample(cells, targets.ravel(), weights, groups.repeat(len(self.weights)))
         strengths = Strengths(np.full(len(layout.blocks), alpha), np.zeros(len(layout.blocks)))
-        return Problem(layout, cells, targets.ravel(), weights, groups, self.goal.loss, strengths)
+        rows = Passes(sample, layout.n_coefficients, n_threads)
+        return Problem(layout, rows, self.goal.loss, strengths)
 
     def explore(self, problem: Problem, start: Floats | Solution | None = None) -> Solution:
         """Solve a problem behind a choice, which needs less accuracy than the model does."""
@@ -93,7 +104,10 @@ class Training:
         size = float(np.abs(layout.basis @ solution.point).max())
         for at, (block, span) in enumerate(zip(layout.blocks, layout.spans, strict=True)):
             part = translation.fitted_part(block, solution.point[span])
-            level = float(np.einsum("i,i", self.weights, evaluate(part, self.rows.columns)))
+            if isinstance(part, Term):
+                level = float(block.grids[0].masses @ part.nodes[block.grids[0].kept])
+            else:
+                level = float(np.einsum("i,i", self.weights, evaluate(part, self.rows.columns)))
             part, intercept = translation.centred(part, block, level), intercept + level
             if isinstance(part, Term):
                 part = replace(part, axis=axes[at])

@@ -20,7 +20,7 @@ from shapelab.lattice.solvers.stepwise import project_stepwise, step_rules
 def layout(shape, knots):
     knots = np.array(knots, dtype=float)
     weights = np.full(len(knots), 1 / len(knots))
-    return lay_out([Axis(0, shape, knots)], [], {0: knots}, weights, 1, 0.0)[0]
+    return lay_out([Axis(0, shape, knots)], [], {0: knots}, weights, 1, 0.0, 1)[0]
 
 
 def nearest(shape, knots, values):

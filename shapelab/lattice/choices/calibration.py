@@ -25,13 +25,13 @@ def calibrated(
 ) -> FittedScore:
     """The map is learnt on held-out scores, with one slope and a shift for each threshold."""
     folds, n_thresholds = CrossFit(training, problem), problem.layout.n_intercepts
-    rows, margins = np.arange(len(problem.targets)), problem.scores(solution.point)
+    rows, margins = np.arange(problem.rows.n_rows), problem.scores(solution.point)
     if folds.folds:
         rows, margins = folds.held_out(solution)
     # Balancing only helps the fit, so probabilities keep the classes' true shares.
     own = training.rows.unbalanced if settings.class_weight == "balanced" else training.rows.weights
     weights = np.tile(own * training.n_observations / own.sum(), n_thresholds)[rows]
-    positive, groups = problem.targets[rows] > 0, problem.groups[rows]
+    positive, groups = problem.sample.targets[rows] > 0, problem.sample.groups[rows]
 
     # Platt's softened labels keep the slope finite on separable rows.
     n_high, n_low = (

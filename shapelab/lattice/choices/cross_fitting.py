@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import effective_n_jobs
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from shapelab.core.compiled import Floats, Mask
 from shapelab.core.errors import InputError
+from shapelab.core.threads import in_threads
 from shapelab.lattice.goals import ClassGoal
 from shapelab.lattice.rows import Split
 from shapelab.lattice.settings import LatticeSettings
@@ -77,7 +78,7 @@ class CrossFit:
             if not isinstance(goal, ClassGoal) or np.ptp(goal.targets[:, train], axis=1).all()
         ]
         self.tests = [test for _, test in usable]
-        self.folds = [problem.take(train) for train, _ in usable]
+        self.folds = [problem.with_rows(problem.rows.on(train)) for train, _ in usable]
 
     def best_strengths(self, start: Solution) -> Strengths:
         """Scale the "auto" penalties up or down together, for as long as the held-out loss falls.
@@ -104,7 +105,9 @@ class CrossFit:
     def held_out(self, start: Solution) -> tuple[np.ndarray, Floats]:
         """The problem's rows that some split tests, and their scores from that split's fit."""
         solutions = self._solve(self.problem.strengths, [start] * len(self.folds))
-        return self._test_scores(solutions)
+        each = zip(self.folds, solutions, self.tests, strict=True)
+        scores = [fold.scores(solution.point)[test] for fold, solution, test in each]
+        return np.concatenate([np.flatnonzero(test) for test in self.tests]), np.concatenate(scores)
 
     def _scaled(self, factor: float) -> Strengths:
         alphas, smoothings = self.problem.strengths
@@ -112,18 +115,17 @@ class CrossFit:
         return Strengths(factor * alphas, smoothings if fixed else factor * smoothings)
 
     def _solve(self, strengths: Strengths, starts: list[Solution]) -> list[Solution]:
-        return Parallel(self.training.settings.n_jobs, require="sharedmem")(
-            delayed(self.training.explore)(replace(fold, strengths=strengths), start)
-            for fold, start in zip(self.folds, starts, strict=True)
+        training = self.training
+        return in_threads(
+            lambda at: training.explore(replace(self.folds[at], strengths=strengths), starts[at]),
+            range(len(self.folds)),
+            effective_n_jobs(training.settings.n_jobs) // training.row_threads,
         )
 
-    def _test_scores(self, solutions: list[Solution]) -> tuple[np.ndarray, Floats]:
-        pairs = zip(solutions, self.tests, strict=True)
-        scores = [self.problem.scores(solution.point)[test] for solution, test in pairs]
-        return np.concatenate([np.flatnonzero(test) for test in self.tests]), np.concatenate(scores)
-
     def _evaluate(self, strengths: Strengths, starts: list[Solution]) -> _Point:
-        problem, solutions = self.problem, self._solve(strengths, starts)
-        rows, scores = self._test_scores(solutions)
-        losses = problem.loss.value(problem.targets[rows], scores)
-        return _Point(float(np.average(losses, weights=problem.weights[rows])), solutions)
+        """The loss is summed over the splits' test rows, since only its ratios matter."""
+        problem, solutions, total = self.problem, self._solve(strengths, starts), 0.0
+        for fold, solution, test in zip(self.folds, solutions, self.tests, strict=True):
+            coefficients = problem.layout.basis @ solution.point
+            total += fold.rows.mean_loss(problem.loss, coefficients, problem.sample.weights * test)
+        return _Point(total, solutions)

@@ -57,10 +57,9 @@ class _Residuals:
     """The loss's derivatives, scaled so that gains are chi-squared, and each row's nearest node."""
 
     def __init__(self, pilot: Pilot, axes: list[Axis]) -> None:
-        training, (duals, curvatures) = pilot.training, pilot.derivatives()
-        dispersion = pilot.dispersion(duals, curvatures, pilot.inverse_hessian(curvatures))
+        training, (duals, curvatures, _, dispersion) = pilot.training, pilot.local
         self.prior = 1 / dispersion  # The information of about one row keeps small cells quiet.
-        amounts = pilot.problem.weights * training.n_observations / dispersion
+        amounts = pilot.problem.sample.weights * training.n_observations / dispersion
         self.pulls, self.stiffness = (
             (amounts * each).reshape(-1, len(training.weights)).sum(axis=0)
             for each in (duals, curvatures)

@@ -6,13 +6,15 @@ shrunk to nothing, while one with sharp steps keeps them.
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg.lapack import dpotri
 
 from shapelab.core.compiled import Floats
 from shapelab.lattice.axes import Axis
+from shapelab.lattice.design import encoding
 from shapelab.lattice.design.layout import Lattice
 from shapelab.lattice.goals import NumberGoal
 from shapelab.lattice.shapes import AUTO
@@ -28,6 +30,18 @@ _LEAST, _GREATEST = np.array([[1e-3], [1e-9]]), np.array([[1e6], [1e3]])
 _POOLING = 0.5
 _LEAST_DISPERSION = 1e-6
 _PEGASOS_ALPHA = 0.01
+
+
+class Local(NamedTuple):
+    """Each row's derivatives at the pilot's solution, and the objective's inverse Hessian there.
+
+    `dispersion` stands for the noise's variance: the mean loss over it is a likelihood.
+    """
+
+    duals: Floats
+    curvatures: Floats
+    inverse: Floats
+    dispersion: float
 
 
 @dataclass(frozen=True)
@@ -66,41 +80,35 @@ class Pilot:
             pilot = pilot._improved(learns)
         return pilot
 
-    def derivatives(self) -> tuple[Floats, Floats]:
-        """Each row's dual and curvature."""
-        problem = self.problem
-        return problem.loss.derivatives(problem.targets, problem.scores(self.solution.point))
-
-    def inverse_hessian(self, curvatures: Floats) -> Floats:
-        hessian = self.problem.hessian(curvatures) + self.problem.penalty
-        idle = np.flatnonzero(hessian.diagonal() == 0)
+    @cached_property
+    def local(self) -> Local:
+        problem, rows, n = self.problem, self.problem.rows, self.training.n_observations
+        rows.move_to(problem.layout.basis @ self.solution.point)
+        rows.tally(problem.loss)
+        duals, curvatures = rows.duals.copy(), rows.curvatures(problem.loss)
+        hessian = problem.hessian(problem.loss) + problem.penalty
+        idle = np.flatnonzero(hessian.diagonal() <= 0)
         hessian[idle, idle] = 1.0
         lower = np.tril(dpotri(factorise(hessian), lower=True, overwrite_c=True)[0])
-        return lower + np.tril(lower, -1).T
-
-    def dispersion(self, duals: Floats, curvatures: Floats, inverse: Floats) -> float:
-        """The noise's variance, or what stands for it: the mean loss over this is a likelihood."""
-        problem, n = self.problem, self.training.n_observations
-        if not isinstance(self.training.goal, NumberGoal):
-            return 1.0
-        fitted = len(inverse) - float(np.einsum("ij,ij", inverse, problem.penalty))
-        variance = problem.mean(duals**2) / max(problem.mean(curvatures), 0.1)
-        return max(variance * n / max(n - fitted, 1), _LEAST_DISPERSION)
+        inverse, dispersion = encoding.symmetric(lower), 1.0
+        if isinstance(self.training.goal, NumberGoal):
+            fitted = len(inverse) - float(np.einsum("ij,ij", inverse, problem.penalty))
+            variance = problem.mean(duals**2) / max(problem.mean(curvatures), 0.1)
+            dispersion = max(variance * n / max(n - fitted, 1), _LEAST_DISPERSION)
+        return Local(duals, curvatures, inverse, dispersion)
 
     def _improved(self, learns: bool) -> Self:
         training, problem, goal = self.training, self.problem, self.training.goal
         strengths = self._likelier_strengths() if learns else problem.strengths
         if isinstance(goal, NumberGoal) and goal.settings.loss != "squared":
-            residuals = problem.targets - problem.scores(self.solution.point)
-            training = replace(training, goal=goal.with_residuals(residuals, problem.weights))
+            residuals = problem.sample.targets - problem.scores(self.solution.point)
+            training = replace(training, goal=goal.with_residuals(residuals, training.weights))
         problem = replace(problem, loss=training.goal.pilot, strengths=strengths)
         return type(self)(training, problem, training.explore(problem, self.solution))
 
     def _likelier_strengths(self) -> Strengths:
         problem, layout = self.problem, self.problem.layout
-        duals, curvatures = self.derivatives()
-        inverse = self.inverse_hessian(curvatures)
-        unit = self.dispersion(duals, curvatures, inverse) / self.training.n_observations
+        inverse, unit = self.local.inverse, self.local.dispersion / self.training.n_observations
         current = np.array(problem.strengths)
         # For each penalty: the degrees of freedom that the data wins from it, and its form's value.
         won, sizes = np.zeros_like(current), np.zeros_like(current)

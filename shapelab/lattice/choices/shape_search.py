@@ -51,13 +51,12 @@ def find_shapes(training: Training, axes: list[Axis]) -> list[Axis]:
     plain = replace(training, settings=training.settings.model_copy(update=fixed))
     tested = [coarser(axis, _TEST_KNOTS) if axis.shape == AUTO else axis for axis in axes]
     pilot = Pilot.fit(plain, tested, [])
-    duals, curvatures = pilot.derivatives()
-    problem, inverse = pilot.problem, pilot.inverse_hessian(curvatures)
-    dispersion = pilot.dispersion(duals, curvatures, inverse)
+    problem, (duals, curvatures, inverse, dispersion) = pilot.problem, pilot.local
     # Half of the noise is taken as observed, which allows for uneven noise and class weights.
     relative = np.tile(training.rows.weights / training.rows.counts, problem.layout.n_intercepts)
     relative *= n / training.rows.weights.sum()
-    noise = problem.hessian(relative * (duals**2 + dispersion * curvatures) / 2)
+    amounts = problem.sample.weights * relative * (duals**2 + dispersion * curvatures) / 2
+    noise = problem.layout.contract(problem.rows.outer_products(amounts))
     covariance = inverse @ (noise + dispersion * problem.penalty) @ inverse / n
 
     settled = list(axes)
@@ -73,7 +72,7 @@ def find_shapes(training: Training, axes: list[Axis]) -> list[Axis]:
 def find_turning_points(pilot: Pilot, axes: list[Axis]) -> tuple[list[Axis], Pilot]:
     """Turn each open shape at the knot with the least objective, of the few that promise most."""
     training, layout, prune = pilot.training, pilot.problem.layout, pilot.training.settings.prune
-    inverse = pilot.inverse_hessian(pilot.derivatives()[1])
+    inverse = pilot.local.inverse
     problem, point, settled = pilot.problem, pilot.solution.point, list(axes)
     for at, (block, span) in enumerate(zip(layout.blocks, layout.spans, strict=True)):
         if not parse_shape(axes[at].shape).open:

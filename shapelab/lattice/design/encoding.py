@@ -1,97 +1,128 @@
-"""The lattice transformation of a table, stored as ten bytes a cell instead of as a matrix.
+"""The lattice transformation of a table, stored as eight bytes a cell instead of as a matrix.
 
 A cell with bucket `b` and fraction `t` stands for the weights `1 - t` on coefficient `b` and `t` on
 coefficient `b + 1`. The coefficients of all terms are numbered in one sequence, which ends with a
 spare one. A term has one cell a row, and so has the intercept. An interaction has up to four, each
 multiplied by its scale.
+
+The bucket takes the place of the fraction's last 14 bits, which moves the fraction by at most
+2e-12 of itself. So an encoded table is no larger than the table.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shapelab.core.compiled import Floats, Ints, kernel
 
+Words = NDArray[np.uint64]
+
+_BUCKET, _HALF_BUCKET, _ONE = np.uint64(2**14 - 1), np.uint64(2**13), np.uint64(1)
+
 
 class Cells(NamedTuple):
-    """Arrays of shape (n_samples, n_cells). `scales` covers the last cells; the others have 1."""
+    """Arrays of shape (n_cells, n_samples). `scales` covers the last cells; the others have 1."""
 
-    buckets: NDArray[np.uint16]
-    fractions: Floats
+    words: Words
     scales: Floats
 
-    def take(self, rows: np.ndarray) -> "Cells":
-        return Cells(*(array[rows] for array in self))
+    def take(self, rows: Ints) -> "Cells":
+        return Cells(self.words.take(rows, axis=1), self.scales.take(rows, axis=1))
 
 
 @kernel
-def _scale(cells: Cells, row: int, cell: int) -> float:
-    scaled = cell - (cells.buckets.shape[1] - cells.scales.shape[1])
-    return cells.scales[row, scaled] if scaled >= 0 else 1.0
+def pack(first: int, nodes: Ints, fractions: Floats, words: Words) -> None:
+    """Overwrite `words` with the cells of a block whose coefficients begin at `first`."""
+    bits = fractions.view(np.uint64)
+    for row in range(len(words)):
+        words[row] = (bits[row] + _HALF_BUCKET) & ~_BUCKET | np.uint64(first + nodes[row])
+
+
+def shift(words: Words, first: int) -> None:
+    """Move packed cells on by this many coefficients."""
+    words += np.uint64(first)
 
 
 @kernel
-def row_score(cells: Cells, row: int, coefficients: Floats) -> float:
-    total = 0.0
-    for cell in range(cells.buckets.shape[1]):
-        bucket = cells.buckets[row, cell]
-        low = coefficients[bucket]
-        value = low + cells.fractions[row, cell] * (coefficients[bucket + 1] - low)
-        total += _scale(cells, row, cell) * value
-    return total
+def _unpack(word: Any) -> tuple[Any, float]:
+    return word & _BUCKET, float(np.uint64(word & ~_BUCKET).view(np.float64))
 
 
 @kernel
-def add_row(cells: Cells, row: int, amount: float, total: Floats) -> None:
-    """Add `amount` times one transformed row to `total`."""
-    for cell in range(cells.buckets.shape[1]):
-        bucket, both = cells.buckets[row, cell], amount * _scale(cells, row, cell)
-        upper = both * cells.fractions[row, cell]
-        total[bucket] += both - upper
-        total[bucket + 1] += upper
+def write_scores(cells: Cells, start: int, coefficients: Floats, scores: Floats) -> None:
+    """Overwrite `scores` with those of the rows from `start` on."""
+    words, scales = cells
+    n_plain = len(words) - len(scales)
+    for at in range(len(scores)):
+        row, total = np.uint64(start + at), 0.0
+        for cell in range(n_plain):
+            bucket, fraction = _unpack(words[cell, row])
+            low = coefficients[bucket]
+            total += low + fraction * (coefficients[bucket + _ONE] - low)
+        for cell in range(len(scales)):
+            bucket, fraction = _unpack(words[n_plain + cell, row])
+            low = coefficients[bucket]
+            total += scales[cell, row] * (low + fraction * (coefficients[bucket + _ONE] - low))
+        scores[at] = total
 
 
 @kernel
-def scores(cells: Cells, coefficients: Floats) -> Floats:
-    result = np.empty(len(cells.buckets))
-    for row in range(len(result)):
-        result[row] = row_score(cells, row, coefficients)
-    return result
+def add_rows(cells: Cells, rows: Ints, amounts: Floats, total: Floats) -> None:
+    """Add each of these transformed rows, times its amount, to `total`."""
+    words, scales = cells
+    n_plain = len(words) - len(scales)
+    for at in range(len(rows)):
+        row, amount = np.uint64(rows[at]), amounts[at]
+        for cell in range(n_plain):
+            bucket, fraction = _unpack(words[cell, row])
+            total[bucket] += amount - amount * fraction
+            total[bucket + _ONE] += amount * fraction
+        for cell in range(len(scales)):
+            bucket, fraction = _unpack(words[n_plain + cell, row])
+            both = amount * scales[cell, row]
+            total[bucket] += both - both * fraction
+            total[bucket + _ONE] += both * fraction
 
 
 @kernel
-def sums_by_side(cells: Cells, amounts: Floats, sides: Ints, n_sides: int, size: int) -> Floats:
-    """Sum `amounts` times the rows, apart for each side, into shape (n_sides, size)."""
-    sums = np.zeros((n_sides, size))
-    for row in range(len(amounts)):
-        if amounts[row] != 0.0:
-            add_row(cells, row, amounts[row], sums[sides[row]])
-    return sums
+def add_outer_products(cells: Cells, amounts: Floats, first: int, end: int, gram: Floats) -> None:
+    """Add `amounts` times each row's outer product to the lines of `gram` from `first` to `end`.
 
-
-@kernel
-def weighted_gram(cells: Cells, amounts: Floats, size: int) -> Floats:
-    """Sum `amounts` times each row's outer product."""
-    gram, n_cells = np.zeros((size, size)), cells.buckets.shape[1]
-    at, entries = np.empty(2 * n_cells, np.uint32), np.empty(2 * n_cells)
+    Each product of two entries lands on one side of the diagonal only. `symmetric` completes it.
+    """
+    words, scales = cells
+    n_cells, n_plain = len(words), len(words) - len(scales)
+    at, entries = np.empty(2 * n_cells, np.uint64), np.empty(2 * n_cells)
     for row in range(len(amounts)):
         if amounts[row] == 0.0:
             continue
         # Levels, and values on a knot, have one entry. Leaving out the zeros saves the most here.
         count = 0
         for cell in range(n_cells):
-            both = _scale(cells, row, cell)
-            upper = both * cells.fractions[row, cell]
-            at[count], entries[count] = cells.buckets[row, cell], both - upper
+            bucket, fraction = _unpack(words[cell, row])
+            both = scales[cell - n_plain, row] if cell >= n_plain else 1.0
+            upper = both * fraction
+            at[count], entries[count] = bucket, both - upper
             count += both != upper
-            at[count], entries[count] = cells.buckets[row, cell] + 1, upper
+            at[count], entries[count] = bucket + _ONE, upper
             count += upper != 0.0
         for i in range(count):
-            line, amount = gram[at[i]], amounts[row] * entries[i]
-            for j in range(i + 1):
-                line[at[j]] += amount * entries[j]
-    for i in range(size):
-        for j in range(i):
-            gram[i, j] = gram[j, i] = gram[i, j] + gram[j, i]
-    return gram
+            line = at[i]
+            if first <= np.int64(line) < end:
+                amount = amounts[row] * entries[i]
+                for j in range(i + 1):
+                    gram[line, at[j]] += amount * entries[j]
+
+
+def symmetric(gram: Floats) -> Floats:
+    whole = gram + gram.T
+    np.fill_diagonal(whole, gram.diagonal())
+    return whole
+
+
+def line_shares(cells: Cells, size: int, n_shares: int) -> list[tuple[int, int]]:
+    """Runs of a Gram matrix's lines that take about equally long. Later lines have more to add."""
+    buckets = np.sort(cells.words[:, 0] & _BUCKET)
+    cuts = buckets[(len(buckets) * np.sqrt(np.arange(1, n_shares) / n_shares)).astype(int)].tolist()
+    return list(zip([0, *cuts], [*cuts, size], strict=True))

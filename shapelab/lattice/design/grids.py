@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapelab.core.compiled import Floats, Ints
+from shapelab.core.compiled import Floats, Ints, kernel
 from shapelab.lattice.axes import Axis, Column
 
 # A segment without rows still has this share of an even segment's width on the quantile scale.
@@ -32,7 +32,7 @@ def place_rows(
 ) -> tuple[Grid, Ints, Floats]:
     """The grid, and each row's position among its kept nodes and fraction. `weights` sum to 1."""
     nodes, fractions = axis.locate(column)
-    whole, passed = (np.bincount(nodes, w, axis.n_nodes) for w in (weights, weights * fractions))
+    whole, passed, on_knot = _weigh(nodes, fractions, weights, axis.n_nodes).T
     masses: np.ndarray = whole - passed + np.roll(passed, 1)
     is_kept = (np.arange(axis.n_nodes) < axis.n_ordinary) | (whole > 0)
 
@@ -44,10 +44,23 @@ def place_rows(
         fractions = np.where(own, (fractions - centre) / scaling[1], 0)
 
     # Rows that lie on a knot belong to the segments on both sides.
-    on_knot = np.bincount(nodes, weights * (fractions == 0), axis.n_nodes)[:n_segments]
-    widths = whole[:n_segments].astype(np.float64)
+    widths, on_knot = whole[:n_segments].copy(), on_knot[:n_segments]
     widths[1:] -= on_knot[1:] / 2
     widths[:-1] += on_knot[1:] / 2
     widths = np.maximum(widths / (widths.sum() or 1), _NARROWEST / max(n_segments, 1))
     grid = Grid(axis, np.flatnonzero(is_kept), masses[is_kept], widths, scaling)
-    return grid, (np.cumsum(is_kept) - 1)[nodes], fractions
+    if grid.kept.max(initial=0) >= len(grid.kept):
+        nodes = (np.cumsum(is_kept) - 1)[nodes]
+    return grid, nodes, fractions
+
+
+@kernel
+def _weigh(nodes: Ints, fractions: Floats, weights: Floats, n_nodes: int) -> Floats:
+    """For each node: its rows' weight, what they pass to the next, and the weight right on it."""
+    sums = np.zeros((n_nodes, 3))
+    for row in range(len(nodes)):
+        node, weight = np.uint64(nodes[row]), weights[row]
+        sums[node, 0] += weight
+        sums[node, 1] += weight * fractions[row]
+        sums[node, 2] += weight * (fractions[row] == 0)
+    return sums

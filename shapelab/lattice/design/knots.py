@@ -7,6 +7,8 @@ from shapelab.core.compiled import Floats
 # Values this close, relative to their size, differ by rounding alone, as 0.1 + 0.2 and 0.3 do.
 # A segment between them would fit that noise with a slope near 1e16.
 _ROUNDING = 16 * np.finfo(np.float64).eps
+# This keeps rounding from moving a quantile that falls exactly at the end of a row.
+_SLACK = 1e-10
 
 
 def quantile_knots(column: Floats, weights: Floats, n_knots: int) -> Floats:
@@ -17,7 +19,8 @@ def quantile_knots(column: Floats, weights: Floats, n_knots: int) -> Floats:
     quantiles give one knot, and so does a constant column.
     """
     if weights.min() == weights.max():
-        return _at_shares(np.sort(column), weights, n_knots)
+        ranks = np.ceil((np.linspace(0, 1, n_knots) - _SLACK) * len(column)).astype(int) - 1
+        return _distinct(np.sort(column)[[0, *ranks[1:-1], -1]])
     order = np.argsort(column)
     return _at_shares(column[order], weights[order], n_knots)
 
@@ -27,10 +30,14 @@ def spread_knots(column: Floats, weights: Floats, n_knots: int) -> Floats:
 
     A column with at most `n_knots` values gets a knot on each.
     """
-    values, position = np.unique(column, return_inverse=True)
+    if weights.min() == weights.max():
+        values, counts = np.unique(column, return_counts=True)
+        masses = counts * weights[0]
+    else:
+        values, position = np.unique(column, return_inverse=True)
+        masses = np.bincount(position, weights)
     if len(values) <= n_knots:
         return _distinct(values)
-    masses = np.bincount(position, weights)
     descending = np.sort(masses)[::-1]
     n_capped = np.arange(n_knots - 1)
     rest = masses.sum() - np.cumsum([0, *descending[: n_knots - 2]])
@@ -45,8 +52,7 @@ def with_breaks(knots: Floats, breaks: list[float]) -> Floats:
 
 def _at_shares(ordered: Floats, weights: Floats, n_knots: int) -> Floats:
     mass = np.cumsum(weights)
-    # The slack keeps rounding from moving a quantile that falls exactly at the end of a row.
-    ranks = np.searchsorted(mass, (np.linspace(0, 1, n_knots) - 1e-10) * mass[-1])
+    ranks = np.searchsorted(mass, (np.linspace(0, 1, n_knots) - _SLACK) * mass[-1])
     ranks[-1] = len(ordered) - 1
     return _distinct(ordered[ranks])
 

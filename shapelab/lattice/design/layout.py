@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import product
+from itertools import accumulate, product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,9 @@ from scipy import sparse
 
 from shapelab.core.compiled import Floats, Ints
 from shapelab.core.errors import InputError
+from shapelab.core.threads import in_threads
 from shapelab.lattice.axes import Axis
+from shapelab.lattice.design import encoding
 from shapelab.lattice.design.blocks import (
     Block,
     Joint,
@@ -21,7 +23,7 @@ from shapelab.lattice.design.blocks import (
 )
 from shapelab.lattice.design.encoding import Cells
 from shapelab.lattice.design.grids import Grid, place_rows
-from shapelab.lattice.rows import Columns
+from shapelab.lattice.rows import Columns, contiguous
 from shapelab.lattice.settings import MAX_COEFFICIENTS
 
 
@@ -58,8 +60,9 @@ class Layout:
             own = [block.limits or Limits.of(np.empty((0, len(block.bounded)))) for block in blocks]
             self.limits = join_limits([*own, Limits.of(np.empty((0, n_intercepts)))], shared=False)
 
-    def contract(self, gram: Floats) -> Floats:
-        """`basis.T @ gram @ basis`, a block at a time."""
+    def contract(self, outer_products: Floats) -> Floats:
+        """`basis.T @ gram @ basis`, a block at a time, from the half that the rows are added to."""
+        gram = encoding.symmetric(outer_products)
         for _ in range(2):
             half = np.empty((self.size, gram.shape[1]))
             for nodes, span, basis in self._pieces:
@@ -82,34 +85,41 @@ def lay_out(
     weights: Floats,
     n_intercepts: int,
     prune: float,
+    n_threads: int,
 ) -> tuple[Layout, Cells]:
     """With several intercepts, the cells hold all the rows once for each, in turn."""
     _check_size(axes, lattices)
     n_scaled = sum(2 ** sum(len(axis.knots) > 1 for axis in each.axes[:-1]) for each in lattices)
-    shape = (n_intercepts, len(weights), len(axes) + 1 + n_scaled)
-    buckets, fractions = np.empty(shape, np.uint16), np.zeros(shape)
-    scales = np.empty((*shape[:2], n_scaled))
+    words = np.empty((len(axes) + 1 + n_scaled, n_intercepts, len(weights)), np.uint64)
+    scales = np.empty((n_scaled, *words.shape[1:]))
 
-    blocks, first = [], 0
-    for cell, axis in enumerate(axes):
-        grid, nodes, own = place_rows(axis, columns[axis.feature], weights, standardise=True)
-        buckets[..., cell], fractions[..., cell] = first + nodes, own
-        blocks.append(term_block(grid, prune))
-        first += len(grid.kept)
+    # Each term's cells overwrite the copy of its column.
+    own_columns = contiguous(columns, words[: len(axes), 0].view(np.float64), n_threads)
+
+    def place_term(cell: int) -> Grid:
+        column = own_columns[axes[cell].feature]
+        grid, nodes, fractions = place_rows(axes[cell], column, weights, standardise=True)
+        encoding.pack(0, nodes, fractions, words[cell, 0])
+        return grid
+
+    grids = in_threads(place_term, range(len(axes)), n_threads)
+    blocks = [term_block(grid, prune) for grid in grids]
+    *firsts, first = accumulate((len(grid.kept) for grid in grids), initial=0)
+    in_threads(lambda at: encoding.shift(words[at, 0], firsts[at]), range(len(axes)), n_threads)
     cell = 0
     for lattice in lattices:
         placed = [place_rows(axis, columns[axis.feature], weights) for axis in lattice.axes]
         for nodes, scale in _corners(placed):
-            at = len(axes) + 1 + cell
-            buckets[..., at], fractions[..., at] = first + nodes, placed[-1][2]
-            scales[..., cell] = scale
+            encoding.pack(first, nodes, placed[-1][2], words[len(axes) + 1 + cell, 0])
+            scales[cell] = scale
             cell += 1
         blocks.append(lattice_block(tuple(grid for grid, _, _ in placed), lattice.joint))
         first += math.prod(blocks[-1].sizes)
-    buckets[..., len(axes)] = first + np.arange(n_intercepts)[:, None]
+    for own in words:
+        own[1:] = own[0]
+    words[len(axes)] = first + np.arange(n_intercepts)[:, None]  # Its fraction is 0.
     n_rows = n_intercepts * len(weights)
-    arrays: list[np.ndarray] = [buckets, fractions, scales]
-    cells = Cells(*(each.reshape(n_rows, each.shape[2]) for each in arrays))
+    cells = Cells(words.reshape(-1, n_rows), scales.reshape(n_scaled, n_rows))
     return Layout(blocks, n_intercepts), cells
 
 

@@ -45,9 +45,9 @@ def plan_axis(
             f"slopes: the bounds {list(axis.slopes)} of {feature!r} rule out its shape "
             f"{axis.shape!r}; change one of them"
         )
-    if not (ordinary := axis.ordinary(column)).all():
-        column, weights = column[ordinary], weights[ordinary]
     cells = np.array(column, dtype=np.float64)
+    if not (ordinary := axis.ordinary(cells)).all():
+        cells, weights = cells[ordinary], weights[ordinary]
     if len(cells) and float(cells.max()) - float(cells.min()) == np.inf:
         raise InputError(f"column {feature!r} spans more than a float can hold; rescale it")
     if declared.knots is not None and axis.shape != "linear":

@@ -1,135 +1,110 @@
 """Losses of a row's score, with what the Newton solver and the dual bound need.
 
 A row's *dual* is minus the loss's derivative. For every number that a dual can be,
-`loss(score) >= dual_value(dual) - dual * score`, which is where the lower bound comes from.
+`loss(score) >= worth(dual) - dual * score`, which is where the lower bound comes from.
 A classifier's targets are -1 and 1.
 """
 
-from dataclasses import dataclass, replace
-from typing import Protocol
+import math
+from typing import NamedTuple
 
-import numpy as np
-from scipy.special import entr, expit
-
-from shapelab.core.compiled import Floats
+from shapelab.core.compiled import kernel
 
 
-class Loss(Protocol):
-    def value(self, targets: Floats, scores: Floats) -> Floats:
-        """The true loss of each row."""
+class Loss(NamedTuple):
+    """The `logistic` loss, or one of straight pieces whose corners are rounded over a `width`.
 
-    def dual_value(self, targets: Floats, duals: Floats) -> Floats:
-        """Each row's term in the dual objective."""
+    For the second, residuals within `epsilon` of 0 cost nothing, and the duals run from `least` to
+    `greatest`, both moved by `lean` times the target. Huber's loss is such a rounded loss itself.
 
-    def derivatives(self, targets: Floats, scores: Floats) -> tuple[Floats, Floats]:
-        """The duals and second derivatives of the smooth loss that Newton's method works on."""
-
-    def sharpened(self, duals: Floats) -> "Loss":
-        """A smooth loss whose minimiser is nearer to that of the true loss."""
-
-    def near_optimum(self) -> "Loss":
-        """The smooth loss to begin with after a warm start."""
-
-
-class Logistic:
-    """`log(1 + exp(-target * score))`, which is smooth as it is."""
-
-    def value(self, targets: Floats, scores: Floats) -> Floats:
-        margins = targets * scores
-        return np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0)
-
-    def dual_value(self, targets: Floats, duals: Floats) -> Floats:
-        return entr(targets * duals) + entr(1 - targets * duals)
-
-    def derivatives(self, targets: Floats, scores: Floats) -> tuple[Floats, Floats]:
-        errors = expit(-targets * scores)
-        return targets * errors, errors * (1 - errors)
-
-    def sharpened(self, duals: Floats) -> "Logistic":
-        return self
-
-    def near_optimum(self) -> "Logistic":
-        return self
-
-
-@dataclass(frozen=True)
-class Huber:
-    """Half the squared residual up to `delta`, then straight. Without a delta, the squared loss."""
-
-    delta: float = np.inf
-
-    def value(self, targets: Floats, scores: Floats) -> Floats:
-        duals = np.clip(targets - scores, -self.delta, self.delta)
-        return duals * (targets - scores - duals / 2)
-
-    def dual_value(self, targets: Floats, duals: Floats) -> Floats:
-        return duals * (targets - duals / 2)
-
-    def derivatives(self, targets: Floats, scores: Floats) -> tuple[Floats, Floats]:
-        duals = np.clip(targets - scores, -self.delta, self.delta)
-        return duals, (np.abs(duals) < self.delta).astype(np.float64)
-
-    def sharpened(self, duals: Floats) -> "Huber":
-        return self
-
-    def near_optimum(self) -> "Huber":
-        return self
-
-
-@dataclass(frozen=True)
-class Cornered:
-    """A loss of straight pieces, with each corner rounded over a band of the given `width`.
-
-    Residuals within `epsilon` of 0 cost nothing, and the duals run from `least` to `greatest`.
-    That gives the quantile and epsilon-insensitive losses and, if a dual must have its target's
-    sign (`one_sided`), the hinge.
-
-    Each row's band is shifted by its last dual, the `anchor`. That makes the rounding an
-    augmented Lagrangian: its bias vanishes as the anchors settle, so the width never has to
-    become so small that the Hessian is singular.
+    If the true loss `has_corners`, the rounding only helps Newton's method. Each row's band is then
+    shifted by an earlier dual, its *anchor*. That makes an augmented Lagrangian: its bias vanishes
+    as the anchors settle, so the width never has to be so small that the Hessian is singular.
     """
 
+    logistic: bool = False
+    has_corners: bool = False
     least: float = -1.0
     greatest: float = 1.0
+    lean: float = 0.0
     epsilon: float = 0.0
-    one_sided: bool = False
-    width: float = 2.0
-    anchor: Floats | None = None
-
-    SHRINK = 0.25
-    NARROWEST = 1e-7
-    WARM_WIDTH = 0.1
-
-    def value(self, targets: Floats, scores: Floats) -> Floats:
-        (least, greatest), excess = self._range(targets), self._excess(targets - scores)
-        return np.maximum(least * excess, greatest * excess)
-
-    def dual_value(self, targets: Floats, duals: Floats) -> Floats:
-        return duals * targets - self.epsilon * np.abs(duals)
-
-    def derivatives(self, targets: Floats, scores: Floats) -> tuple[Floats, Floats]:
-        least, greatest = self._range(targets)
-        anchor = (least + greatest) / 2 if self.anchor is None else self.anchor
-        excess = self._excess(targets - scores + self.width * anchor)
-        duals = np.clip(excess / self.width, least, greatest)
-        in_band = (duals > least) & (duals < greatest) & ((excess != 0) | (self.epsilon == 0))
-        return duals, in_band / self.width
-
-    def sharpened(self, duals: Floats) -> "Cornered":
-        return replace(self, width=max(self.width * self.SHRINK, self.NARROWEST), anchor=duals)
-
-    def near_optimum(self) -> "Cornered":
-        return replace(self, width=self.WARM_WIDTH)
-
-    def _range(self, targets: Floats) -> tuple[Floats | float, Floats | float]:
-        if self.one_sided:
-            return np.minimum(targets, 0), np.maximum(targets, 0)
-        return self.least, self.greatest
-
-    def _excess(self, residuals: Floats) -> Floats:
-        if not self.epsilon:
-            return residuals
-        return residuals - np.clip(residuals, -self.epsilon, self.epsilon)
+    width: float = 1.0
 
 
-HINGE = Cornered(one_sided=True)
+LOGISTIC = Loss(logistic=True)
+HINGE = Loss(has_corners=True, least=-0.5, greatest=0.5, lean=0.5)
+
+
+def huber(delta: float = math.inf) -> Loss:
+    """Half the squared residual up to `delta`, then straight. Without a delta, the squared loss."""
+    return Loss(least=-float(delta), greatest=float(delta))
+
+
+def quantile(share: float) -> Loss:
+    return Loss(has_corners=True, least=share - 1.0, greatest=float(share))
+
+
+def epsilon_insensitive(epsilon: float) -> Loss:
+    return Loss(has_corners=True, epsilon=float(epsilon))
+
+
+@kernel
+def logistic_dual(target: float, score: float) -> float:
+    return target / (1 + math.exp(min(target * score, 700.0)))
+
+
+@kernel
+def logistic_curvature(dual: float) -> float:
+    return abs(dual) * (1 - abs(dual))
+
+
+@kernel
+def logistic_terms(target: float, score: float, dual: float) -> tuple[float, float, float, float]:
+    """The loss at `score`, then the worth, rate and bend of the `dual` there."""
+    margin, error = target * score, abs(dual)
+    # An error near 1 has lost the digits that its odds need.
+    odds = error / (1 - error) if margin > -5 else math.exp(min(-margin, 600.0))
+    value = math.log1p(odds) if margin > -600 else -margin
+    return value, value + dual * score, dual * score, odds
+
+
+@kernel
+def _excess(loss: Loss, residual: float) -> float:
+    return residual - min(max(residual, -loss.epsilon), loss.epsilon)
+
+
+@kernel
+def rounded_dual(loss: Loss, target: float, score: float, anchor: float) -> float:
+    excess = _excess(loss, target - score + loss.has_corners * loss.width * anchor)
+    lean = loss.lean * target
+    return min(max(excess * (1 / loss.width), loss.least + lean), loss.greatest + lean)
+
+
+@kernel
+def rounded_curvature(loss: Loss, target: float, dual: float) -> float:
+    lean = loss.lean * target
+    inside = (dual > loss.least + lean) & (dual < loss.greatest + lean)
+    return 1 / loss.width if inside & ((dual != 0) | (loss.epsilon == 0)) else 0.0
+
+
+@kernel
+def rounded_terms(
+    loss: Loss, target: float, score: float, dual: float
+) -> tuple[float, float, float, float]:
+    """The true loss at `score`, then the worth, rate and bend of the `dual` there."""
+    excess, lean = _excess(loss, target - score), loss.lean * target
+    cornered = max((loss.least + lean) * excess, (loss.greatest + lean) * excess)
+    value = cornered if loss.has_corners else dual * (excess - dual / 2)
+    bend = 0.0 if loss.has_corners else dual * dual
+    straight = dual * target - loss.epsilon * abs(dual)
+    return value, straight - bend / 2, straight - bend, bend
+
+
+def scaled_worth(scale: float, worth: float, rate: float, bend: float) -> float:
+    """A lower bound on the worth of duals that are multiplied by a `scale` from 0 to 1.
+
+    The worth is concave in the scale, and 0 at 0. Its slope at 1 is the `rate`, and from `scale` to
+    1 its second derivative is at least `-bend / scale`.
+    """
+    cut = 1 - scale
+    return max(scale * worth, worth - cut * rate - cut * cut * bend / (2 * scale)) if scale else 0.0

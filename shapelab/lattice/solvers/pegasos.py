@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapelab.core.compiled import Floats, Ints, Mask, kernel
-from shapelab.lattice.design.encoding import Cells, add_row, row_score, scores, sums_by_side
+from shapelab.core.compiled import Floats, Ints, Mask, kernel, whole
+from shapelab.lattice.design.encoding import Cells, add_rows, write_scores
 from shapelab.lattice.design.layout import Layout
 from shapelab.lattice.solvers.bounded_qp import minimise_blocks
+from shapelab.lattice.solvers.passes import Tally
 from shapelab.lattice.solvers.problem import Problem, Solution, relative_gap
 from shapelab.lattice.solvers.stepwise import StepRules, project_stepwise, step_rules
 from shapelab.lattice.terms import Status
@@ -62,11 +63,12 @@ def solve_pegasos(
 
     The problem has one alpha, one intercept, and neither smoothing nor general limits.
     """
-    max_iter, layout, labels = max_iter or DEFAULT_MAX_ITER, problem.layout, problem.targets
+    max_iter, layout = max_iter or DEFAULT_MAX_ITER, problem.layout
+    cells, labels, weights, _ = problem.sample
     n_rows, alpha = len(labels), float(problem.strengths.alphas[0])
     drawn = batch_size if batch_size is not None and batch_size < n_rows else 0
-    mean = sums_by_side(problem.cells, problem.weights, problem.groups, 1, layout.n_coefficients)
-    rows, cone = _Rows(problem.cells, labels, problem.weights, mean[0]), Cone.of(layout)
+    rows = _Rows(cells, labels, weights, _sum_rows(cells, weights, layout.n_coefficients))
+    cone = Cone.of(layout)
     rules, generator = step_rules(layout), np.random.default_rng(random_state)
     iterate, coordinates = np.zeros(layout.n_coefficients), np.zeros(layout.size)
     n_iter, bound, gap = 0, 0.0, np.inf
@@ -74,17 +76,31 @@ def solve_pegasos(
         n_steps = min(max(int(_CHECK_GROWTH * n_iter), _FEWEST_STEPS), max_iter - n_iter)
         n_steps = min(n_steps, 1 + _MOST_DRAWS // max(drawn, 1))
         batches = generator.integers(n_rows, size=(n_steps, drawn))
-        duals = labels * _take_steps(
+        shares = _take_steps(
             rows, cone, rules, stepwise, alpha, batches, n_iter, iterate, coordinates
         )
         n_iter += n_steps
         point = coordinates.copy()
         point[-1] = _exact_intercept(rows, project(cone, iterate, point), np.empty(n_rows))
-        objective = problem.objective(point, problem.scores(point))
-        bound = max(bound, problem.lower_bound(duals, problem.pulls(duals), point))
+        objective = problem.objective(point)
+        bound = max(bound, problem.lower_bound(_tally(rows, shares), point))
         gap = relative_gap(objective, bound)
     status = Status.OPTIMAL if gap <= tol else Status.MAX_ITER
     return Solution(point, status, objective, gap, n_iter)
+
+
+def _tally(rows: _Rows, shares: Floats) -> Tally:
+    """What the lower bound needs of duals that are these shares of their labels."""
+    sides = [rows.weights * shares * (rows.labels == sign) for sign in (-1, 1)]
+    low, high = (_sum_rows(rows.cells, amounts, len(rows.mean)) for amounts in sides)
+    worths = np.outer([amounts.sum() for amounts in sides], [1, 1, 0])
+    return Tally(np.nan, np.nan, np.array([-low, high]), worths)
+
+
+def _sum_rows(cells: Cells, amounts: Floats, size: int) -> Floats:
+    rows, total = np.flatnonzero(amounts), np.zeros(size)
+    add_rows(cells, rows, amounts[rows], total)
+    return total
 
 
 @kernel
@@ -126,7 +142,8 @@ def _take_steps(
     n_rows, size = len(rows.labels), len(iterate)
     n_steps, drawn = batches.shape
     duals, mean_duals, n_renewals = np.empty(n_rows), np.zeros(n_rows), 0
-    mean_score = 0.0
+    mean_score, score = 0.0, np.empty(1)
+    pulling, amounts = np.empty(n_rows, np.int64), np.empty(n_rows)
     for step in range(n_steps):
         level = 0.0
         for k in range(size):
@@ -137,18 +154,20 @@ def _take_steps(
             for row in range(n_rows):
                 mean_duals[row] += (duals[row] - mean_duals[row]) / n_renewals
 
-        pull, net = np.zeros(size), 0.0
+        pull, net, count = np.zeros(size), 0.0, 0
         for draw in range(drawn if drawn else n_rows):
             if drawn:
                 row = batches[step, draw]
-                score = row_score(rows.cells, row, iterate) + mean_score - level
-                share = n_rows / drawn if rows.labels[row] * score < 1 else 0.0
+                write_scores(rows.cells, row, iterate, score)
+                margin = rows.labels[row] * (score[0] + mean_score - level)
+                share = n_rows / drawn if margin < 1 else 0.0
             else:
                 row, share = draw, duals[draw]
             if share > 0:
-                amount = share * rows.weights[row] * rows.labels[row]
-                add_row(rows.cells, row, amount, pull)
-                net += amount
+                pulling[count], amounts[count] = row, share * rows.weights[row] * rows.labels[row]
+                net += amounts[count]
+                count += 1
+        add_rows(rows.cells, pulling[:count], amounts[:count], pull)
 
         t = n_done + step + 1
         for k in range(size):
@@ -170,7 +189,8 @@ def _exact_intercept(rows: _Rows, coefficients: Floats, duals: Floats) -> float:
     of the corners passed reaches the weight of the positive class. The rows that sit exactly there
     get the fractional duals that balance the classes, as a subgradient of equation 19 needs.
     """
-    corners = scores(rows.cells, coefficients)
+    corners = np.empty(len(duals))
+    write_scores(rows.cells, whole(0), coefficients, corners)
     positive = 0.0
     for row in range(len(corners)):
         corners[row] = np.rint((rows.labels[row] - corners[row]) * _TIE_GRID) / _TIE_GRID
