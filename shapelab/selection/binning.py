@@ -80,10 +80,13 @@ def bin_tasks(
     n_bins = np.empty((n_tasks, n_features), dtype=np.int64)
     edges = np.full((n_tasks, n_features, BLANK), np.finfo(np.float64).max)
     is_level = np.zeros(n_features, dtype=bool) if categorical is None else categorical
+    # One compiled form then serves both writable arrays and read-only ones.
+    readable = np.asarray(X).view()
+    readable.flags.writeable = False
 
     def bin_block(task: int, block: slice) -> None:
-        columns = np.ascontiguousarray(X[task_rows[task], block].T, dtype=np.float64)
-        columns[np.isinf(columns)] = np.nan
+        columns = np.empty((len(is_level[block]), len(task_rows[task])))
+        _gather(readable, task_rows[task], block.start, columns)
         if weights is None:
             below = np.arange(columns.shape[1] + 1.0)[None]
         else:
@@ -120,6 +123,17 @@ def _with_sparse_lists(
         begin, end = spans[task, feature]
         listed[begin:end] = starts[task] + np.flatnonzero(column != int(usual[task, feature]))
     return BinnedTasks(codes, starts, n_bins, edges, categorical, usual, listed, spans)
+
+
+@kernel
+def _gather(X: np.ndarray, rows: Ints, first: int, columns: Floats) -> None:
+    """Overwrite `columns` with these `rows` of the columns from `first` on, infinity as NaN."""
+    for begin in range(0, len(columns), _LEAST_BLOCK_WIDTH):
+        end = min(begin + _LEAST_BLOCK_WIDTH, len(columns))
+        for at in range(len(rows)):
+            for column in range(begin, end):
+                value = X[np.uint64(rows[at]), np.uint64(first + column)]
+                columns[np.uint64(column), at] = value if np.isfinite(value) else np.nan
 
 
 @kernel
