@@ -14,7 +14,7 @@ from shapelab.selection.pricing import Chance, Residuals, round_residuals
 from shapelab.selection.responses import Response
 from shapelab.selection.settings import BoUTSSettings
 from shapelab.selection.splitting import LEAST_GAIN, Opening, Tree
-from shapelab.selection.substitutes import correlations
+from shapelab.selection.substitutes import LEAST_CORRELATION, correlations
 
 # Under "auto", the chance that a task's search admits any unrelated feature, summed over the tasks.
 _RISK = 0.04
@@ -94,12 +94,13 @@ def _by_worth(plan: Plan, stage: Stage) -> list[int]:
 
 
 def _overshadowed(prepared: PreparedTasks, plan: Plan, stage: Stage) -> list[int]:
-    """The features that resemble one which entered later and gained more."""
+    """The features that resemble a later one which gained more, or have a later near-substitute."""
     if len(ordered := _by_worth(plan, stage)) < 2:
         return []
     entry = np.array([stage.used.index(at) for at in ordered])
-    alike = correlations(prepared, plan.tasks[-1], ordered, ordered) > _RESEMBLANCE
-    return np.compress(np.tril(alike & (entry[:, None] < entry)).any(axis=1), ordered).tolist()
+    likeness = correlations(prepared, plan.tasks[-1], ordered, ordered)
+    rivals = np.tril(likeness > _RESEMBLANCE) | (likeness >= LEAST_CORRELATION)
+    return np.compress((rivals & (entry[:, None] < entry)).any(axis=1), ordered).tolist()
 
 
 def _mask(plan: Plan, features: list[int]) -> Mask:

@@ -47,6 +47,15 @@ def test_auto_finds_the_sets_and_says_who_shares_and_who_limits():
     assert model.task_report_["weakest_share"].sum() == pytest.approx(1)
 
 
+def test_auto_drops_a_stand_in_that_entered_before_the_true_feature():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 4))
+    X = np.column_stack([X, X[:, 0] + 0.2 * rng.normal(size=600)])
+    y = X[:, 0] + X[:, 1]
+    assert BoUTS(penalty=1, n_specific_rounds=0).fit(X, y).universal_features_[0] == 4
+    assert set(BoUTS(n_specific_rounds=0).fit(X, y).universal_features_) == {0, 1}
+
+
 def test_auto_takes_copies_of_a_row_for_no_further_evidence():
     X, _, tasks = tables()
     y, rows = np.random.default_rng(0).normal(size=len(X)), np.tile(np.arange(len(X)), 3)
