@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
@@ -102,7 +103,13 @@ def guard(cell: Any) -> Any:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    table.map(guard).rename(columns=guard).to_csv(path, index=False, lineterminator="\n")
+    guarded = {
+        guard(name): np.array(list(map(guard, cells)), object)
+        if cells.dtype.kind == "O"
+        else cells.array
+        for name, cells in table.items()
+    }
+    pd.DataFrame(guarded).to_csv(path, index=False, lineterminator="\n")
 
 
 def read_csv(path: Path) -> pd.DataFrame:

@@ -243,14 +243,20 @@ def _checked(
     table: pd.DataFrame, file: Path, text: list[str], numbers: list[str], optional: list[str]
 ) -> pd.DataFrame:
     if table.columns.empty:
-        table = pd.DataFrame(columns=text + numbers + optional)
+        kinds = dict.fromkeys(text, str) | dict.fromkeys(numbers + optional, float)
+        return pd.DataFrame({column: np.empty(0, kind) for column, kind in kinds.items()})
     if absent := [column for column in text + numbers + optional if column not in table]:
         raise _damaged(file, f"it lacks the columns {listing(absent)}")
     if not isinstance(table.index, pd.RangeIndex):
         raise _damaged(file, "its rows have more cells than its header")
+    kinds = table.dtypes
     for column in text:
-        table[column] = table[column].astype(object).fillna("").astype(str)
+        if kinds[column] != "str" or table[column].hasnans:
+            table[column] = table[column].astype(object).fillna("").astype(str)
     for column in numbers + optional:
+        if kinds[column].kind in "biuf" and np.isfinite(cells := table[column].to_numpy()).all():
+            table[column] = cells.astype(float)
+            continue
         values = pd.to_numeric(table[column], errors="coerce").astype(float)
         bad = ~np.isfinite(values) if column in numbers else values.isna() & table[column].notna()
         if bad.any():

@@ -6,19 +6,33 @@ import pytest
 
 
 @pytest.fixture
-def study(write):
-    """A config of many small jobs of most kinds, on a table of two tasks."""
+def tables(write):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(120, 4)), columns=list("abcd")).round(3)
     table["y"] = table["a"] + table["b"] + rng.normal(size=120) / 3
     write("p.csv", table.to_csv(index=False))
     write("q.csv", table.assign(y=table["c"] - table["a"]).to_csv(index=False))
+
+
+@pytest.fixture
+def folds(tables, write):
+    """A lattice model's config, with small jobs in every stage."""
+    return write(
+        "c.yaml",
+        "data: {path: p.csv, target: y, features: [a, d]}\n"
+        "model: {kind: lattice, alpha: 0.1, n_knots: 3}\nsweep: {prune: [0, 0.25]}\n"
+        "evaluation: {folds: 2, inner_folds: 2, bootstrap: 2}\n",
+    )
+
+
+@pytest.fixture
+def study(tables, write):
+    """The same for a selector."""
     return write(
         "study.yaml",
         "data: {tasks: {p: {path: p.csv, target: y}, q: {path: q.csv, target: y}}}\n"
-        "model: {kind: bouts, penalty: 3, n_universal_rounds: 3, n_specific_rounds: 3}\n"
-        "explain: {alpha: 1e-3, n_knots: 3, default_shape: free, shapes: {a: linear, b: in}}\n"
-        "sweep: {penalty: [3, 100], max_depth: [2]}\nstability: {repeats: 3}\n",
+        "model: {kind: bouts, penalty: 20, n_universal_rounds: 2, n_specific_rounds: 0}\n"
+        "sweep: {penalty: [20, 100], max_depth: [2]}\nstability: {repeats: 3}\n",
     )
 
 

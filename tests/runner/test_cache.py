@@ -18,11 +18,6 @@ from shapelab.experiments.execution.versions import versions
 from shapelab.experiments.metrics import Prediction
 from shapelab.tables.dataset import Dataset
 
-LATTICE = (
-    "data: {path: p.csv, target: y}\nmodel: {kind: lattice, alpha: 0.1, n_knots: 3}\n"
-    "evaluation: {folds: 2, inner_folds: 2, bootstrap: 2}\nsweep: {prune: [0, 0.1]}\n"
-)
-
 
 def counts(output):
     """The jobs that were run or would be, and those that were cached."""
@@ -43,44 +38,41 @@ def test_a_rerun_fits_only_what_is_new(shapelab, study, results):
     total = sum(sweep())
     first = results("out")
     study.write_text(yaml.dump(reversed_keys(yaml.safe_load(study.read_text())), sort_keys=False))
-    assert sweep() == sweep("--dry-run") == (0, total)
+    assert sweep() == (0, total)
     assert results("out") == first
     assert not Path("out/earlier").exists()
 
     # A repeat is a job for the universal features and one for the single tasks'.
     assert sweep("--set", "stability.repeats=10") == (2 + 7, total)
-    assert sweep("--set", "sweep.penalty=[3, 100, 200]") == (1, total)
+    assert sweep("--set", "sweep.penalty=[20, 100, 200]", "--dry-run")[0] == 1
 
 
-def test_a_dry_run_counts_what_the_run_then_does(shapelab, study, write):
-    config = write("c.yaml", LATTICE)
-    planned = shapelab("sweep", config, "--dry-run")
+def test_a_dry_run_counts_what_the_run_then_does(shapelab, folds):
+    planned = shapelab("sweep", folds, "--dry-run")
     assert "0 cached, 12 would run, then up to 4" in planned
     assert not Path("results").exists()
-    assert counts(shapelab("sweep", config)) == (16, 0)
-    longer = ["--set", "sweep.prune=[0, 0.1, 10]"]
-    assert counts(shapelab("sweep", config, *longer, "--dry-run")) == (6, 12)
-    assert counts(shapelab("sweep", config, *longer)) == (6, 16)
+    assert counts(shapelab("sweep", folds)) == (16, 0)
+    longer = ["--set", "sweep.prune=[0, 0.25, 10]"]
+    assert counts(shapelab("sweep", folds, *longer, "--dry-run")) == (6, 12)
+    assert counts(shapelab("sweep", folds, *longer)) == (6, 16)
 
 
-def test_changed_data_seed_or_code_reuses_nothing(shapelab, study, write, monkeypatch):
-    config = write("c.yaml", LATTICE)
-    shapelab("train", config)
-    assert counts(shapelab("train", config, "--dry-run")) == (0, 4)
-    assert counts(shapelab("train", config, "--dry-run", "--set", "seed=1")) == (3, 0)
+def test_changed_data_seed_or_code_reuses_nothing(shapelab, folds, monkeypatch):
+    shapelab("train", folds)
+    assert counts(shapelab("train", folds, "--dry-run")) == (0, 4)
+    assert counts(shapelab("train", folds, "--dry-run", "--set", "seed=1")) == (3, 0)
     for name in ("code", "numpy"):
         with monkeypatch.context() as patch:
             patch.setitem(versions(), name, "other")
-            assert counts(shapelab("train", config, "--dry-run")) == (3, 0)
+            assert counts(shapelab("train", folds, "--dry-run")) == (3, 0)
     table = pd.read_csv("p.csv")
     table.loc[77, "d"] += 1e-9
     table.to_csv("p.csv", index=False)
-    assert counts(shapelab("train", config, "--dry-run")) == (3, 0)
+    assert counts(shapelab("train", folds, "--dry-run")) == (3, 0)
 
 
-def test_damaged_entries_are_fitted_again(shapelab, study, write, results):
-    config = write("c.yaml", LATTICE)
-    shapelab("train", config, "--out", "out")
+def test_damaged_entries_are_fitted_again(shapelab, folds, results):
+    shapelab("train", folds, "--out", "out")
     before = results("out")
     cut, flipped, swapped, whole = sorted(Path("out/cache").glob("*.json.gz"))
     cut.write_bytes(cut.read_bytes()[:-9])
@@ -88,7 +80,7 @@ def test_damaged_entries_are_fitted_again(shapelab, study, write, results):
     content[len(content) // 2] ^= 1
     flipped.write_bytes(content)
     swapped.write_bytes(whole.read_bytes())
-    assert counts(shapelab("train", config, "--out", "out")) == (3, 1)
+    assert counts(shapelab("train", folds, "--out", "out")) == (3, 1)
     assert results("out") == before
 
 

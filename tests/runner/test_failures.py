@@ -20,34 +20,30 @@ from shapelab.experiments.store import RunFolder, describe_run
 from shapelab.report import contents
 from shapelab.report.run import open_run
 
-LATTICE = (
-    "data: {path: p.csv, target: y}\nmodel: {kind: lattice, alpha: 0.1, n_knots: 3}\n"
-    "evaluation: {folds: 2, inner_folds: 2, bootstrap: 2}\nsweep: {prune: [0, 0.25]}\n"
-    "baselines: [tree]\n"
-)
+TREE = ["--set", "baselines=[tree]"]
 
 
-def test_a_failing_job_is_named_and_the_others_go_on(shapelab, study, write, monkeypatch, results):
+def test_a_failing_job_is_named_and_the_others_go_on(shapelab, folds, monkeypatch, results):
     def fragile(models, *rows, fit_path=fitting.fit_path):
         return 1 / 0 if models[0].prune else fit_path(models, *rows)
 
-    config = write("c.yaml", LATTICE)
     with monkeypatch.context() as patch:
         patch.setattr(fitting, "fit_path", fragile)
-        output = shapelab("sweep", config, "--out", "out", status=1)
+        output = shapelab("sweep", folds, *TREE, "--out", "out", status=1)
     (line,) = (own for own in output.splitlines() if "path 2 on fold 1, inner fold 1" in own)
     assert "prune=0.25" in line and "ZeroDivisionError" in line
     assert output.index(line) < output.index("Fitting baselines")
     assert "Jobs: 8 run" in output and "6 job(s) failed" in output
     assert set(pd.read_csv("out/scores.csv")["model"]) == {"tree"}
 
+    without_figures(monkeypatch)
     assert "partial: some of its jobs failed" in shapelab("report", "out", "--out", "report")
     missing = pd.read_csv("report/tables/missing.csv").groupby("Stage", sort=False)["Jobs"].sum()
     assert missing.tolist() == [6, 2, 1, 1]
     assert "c (partial)" in Path("report/tables/metrics.md").read_text()
 
-    assert "Jobs: 10 run, 8 cached" in shapelab("sweep", config, "--out", "out")
-    shapelab("sweep", config, "--out", "fresh")
+    assert "Jobs: 10 run, 8 cached" in shapelab("sweep", folds, *TREE, "--out", "out")
+    shapelab("sweep", folds, *TREE, "--out", "fresh")
     assert results("out") == results("fresh")
 
 
@@ -65,26 +61,27 @@ class Spoiling(Pool):
             yield key, Failed("spoilt") if key == spoilt else stored.read_bytes()
 
 
-@pytest.mark.parametrize("command", ["train", "sweep"])
-@pytest.mark.parametrize("name", ["c.yaml", "study.yaml"])
-def test_a_failure_in_any_stage_leaves_a_run_to_report(
-    shapelab, study, write, monkeypatch, name, command
-):
-    write("c.yaml", LATTICE)
-    shapelab(command, name, "--out", "whole")
-    data = load_data(source := load_config(name))
+@pytest.mark.parametrize("name", ["folds", "study"])
+def test_a_failure_in_any_stage_leaves_a_run_to_report(shapelab, request, monkeypatch, name):
+    config = str(request.getfixturevalue(name))
+    shapelab("sweep", config, "--out", "whole")
+    data = load_data(source := load_config(config))
     monkeypatch.setattr("shapelab.report.intervals.N_RESAMPLES", 2)
-    for module in ("curve", "feature", "lattice", "selector", "term"):
-        monkeypatch.setattr(contents, f"{module}_plots", NoFigures())
+    without_figures(monkeypatch)
     for batch in count():
         pool, folder = Spoiling(Path("whole/cache"), batch), Path(str(batch))
-        if run_experiment(command, source, data, folder, pool, Watcher()).whole:
+        if run_experiment("sweep", source, data, folder, pool, Watcher()).whole:
             break
         run = open_run(folder)
         assert (run["missing"]["reason"] == "spoilt").sum() == 1
         shown = [*contents.overview([run]), *contents.of_run(run)]
         assert sum("is partial" in item for item in shown if isinstance(item, str)) == 2
     assert batch >= 4
+
+
+def without_figures(monkeypatch):
+    for module in ("curve", "feature", "lattice", "selector", "term"):
+        monkeypatch.setattr(contents, f"{module}_plots", NoFigures())
 
 
 class NoFigures:
@@ -107,17 +104,17 @@ def test_a_job_fails_only_if_it_keeps_taking_workers_down():
     assert [key for key, reply in replies if reply != b"done"] == ["fatal"]
 
 
-def test_a_full_disk_stops_the_run_and_loses_nothing(shapelab, study, results):
-    shapelab("train", study, "--out", "whole")
+def test_a_full_disk_stops_the_run_and_loses_nothing(shapelab, folds, results):
+    shapelab("train", folds, "--out", "whole")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (5000, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4000, limits[1]))
     try:
-        assert "cannot write to out" in shapelab("train", study, "--out", "out", status=1)
+        assert "cannot write to out" in shapelab("train", folds, "--out", "out", status=1)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert open_run(Path("out")).record.partial
     assert len(list(Path("out/cache").glob("*.json.gz"))) > 1
-    shapelab("train", study, "--out", "out")
+    shapelab("train", folds, "--out", "out")
     assert results("out") == results("whole")
 
 

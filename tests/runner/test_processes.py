@@ -14,9 +14,10 @@ import pytest
 from distributed import Client
 
 from shapelab.experiments.cache import Cache
+from shapelab.experiments.lattices import fitting
 from shapelab.report.run import open_run
 
-LONG = ["--set", "stability.repeats=40"]
+LONG = ["--set", "evaluation.folds=24"]
 # Left alone, Dask asks the routing table for this machine's outward address.
 DASK = (
     "import distributed.utils; distributed.utils._get_ip = lambda *_, **__: '127.0.0.1';"
@@ -45,8 +46,8 @@ def start(tmp_path):
 
 
 @pytest.fixture
-def whole(shapelab, study, results):
-    shapelab("train", study, *LONG, "--out", "whole")
+def whole(shapelab, folds, results):
+    shapelab("train", folds, *LONG, "--out", "whole")
     return results("whole")
 
 
@@ -54,11 +55,15 @@ def wait_until(condition):
     deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline, Path("log").read_text()
-        time.sleep(0.005)
+        time.sleep(0.01)
+
+
+def count_jobs():
+    return len(list(Path("out/cache").glob("*.json.gz")))
 
 
 def wait_for_jobs(number):
-    wait_until(lambda: len(list(Path("out/cache").glob("*.json.gz"))) >= number)
+    wait_until(lambda: count_jobs() >= number)
 
 
 def alive(process):
@@ -68,43 +73,48 @@ def alive(process):
 
 
 def test_a_run_outlives_a_worker_and_no_worker_outlives_the_run(
-    shapelab, study, start, whole, results
+    shapelab, folds, start, whole, results
 ):
-    arguments = ["train", study, *LONG, "--out", "out"]
+    arguments = ["train", folds, *LONG, "--out", "out"]
     run = start("-m", "shapelab", *arguments, "--jobs", 2)
-    wait_for_jobs(5)
+    wait_for_jobs(2)
     first = run.children()
     next(own for own in first if "popen_loky" in " ".join(own.cmdline())).kill()
-    wait_for_jobs(25)
+    wait_until(lambda: len({*first, *run.children()}) > len(first))
+    wait_for_jobs(count_jobs() + 1)
     run.suspend()
     assert "another run is writing" in shapelab(*arguments, "--set", "seed=1", status=2)
     workers = {*first, *run.children()}
-    assert len(workers) > len(first)
     run.kill()
     wait_until(lambda: not any(map(alive, workers)))
 
-    stopped = open_run(Path("out"))
-    assert stopped.record.partial and not stopped["scores"].empty
+    assert "partial: it was stopped" in shapelab("report", "out", "--out", "report")
     assert " 0 cached" not in shapelab(*arguments).splitlines()[-2]
     assert results("out") == whole
 
 
-def test_ctrl_c_stores_a_partial_run_that_the_same_command_finishes(
-    shapelab, study, start, whole, results
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stores_a_partial_run_that_the_same_command_finishes(
+    shapelab, folds, results, monkeypatch, number
 ):
-    arguments = ["train", study, *LONG, "--out", "out"]
-    run = start("-m", "shapelab", *arguments)
-    wait_for_jobs(20)
-    os.killpg(run.pid, signal.SIGINT)
-    assert run.wait() == 130
-    assert "Traceback" not in Path("log").read_text()
-    assert "the run was stopped" in open_run(Path("out"))["missing"]["reason"].tolist()
-    shapelab(*arguments)
-    assert results("out") == whole
+    def signalling(*given, fit_path=fitting.fit_path):
+        if count_jobs() == 1:
+            os.kill(os.getpid(), number)
+        return fit_path(*given)
+
+    shapelab("train", folds, "--out", "whole")
+    with monkeypatch.context() as patch:
+        patch.setattr(fitting, "fit_path", signalling)
+        assert "stopped" in shapelab("train", folds, "--out", "out", status=130)
+    stopped = open_run(Path("out"))
+    assert set(stopped["scores"]["split"]) == {"1"}
+    assert stopped["missing"]["n_jobs"].tolist() == [1, 1, 1]
+    assert "Jobs: 3 run, 1 cached" in shapelab("train", folds, "--out", "out")
+    assert results("out") == results("whole")
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_tables(
-    shapelab, study, start, whole, results, tmp_path, monkeypatch
+    shapelab, folds, start, whole, results, tmp_path, monkeypatch
 ):
     (elsewhere := tmp_path / "elsewhere").mkdir()
     card = tmp_path / "scheduler.json"
@@ -114,11 +124,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_tables(
     address = json.loads(card.read_text())["address"]
     options = [address, "--nthreads", 1, "--no-nanny", "--local-directory", elsewhere, *LOOPBACK]
     workers = [start("-c", DASK.format("worker"), *options, cwd=elsewhere) for _ in range(2)]
-    arguments = ["train", study, *LONG, "--out", "out", "--scheduler", address]
+    arguments = ["train", folds, *LONG, "--out", "out", "--scheduler", address]
 
     def write_and_kill(cache, key, entry, write=Cache.write):
         write(cache, key, entry)
-        if len(list(cache.folder.glob("*.json.gz"))) == 25:
+        if count_jobs() == 5:
             workers[0].kill()
 
     def noting(client, function, *given, submit=Client.submit, **options):
@@ -134,7 +144,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_tables(
         assert results("out") == whole
         assert not alive(workers[0])
         tables = [key for key, n_frames in sent if n_frames]
-        assert len(set(tables)) == len(tables) < 20 < len(sent) / 4
+        assert len(tables) == 1 and len(sent) > 24
 
         aged = "import shapelab; shapelab.__version__ = '0.0.1';"
         aged += "shapelab.experiments.execution.versions.versions.cache_clear()"
@@ -142,24 +152,24 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_tables(
         assert "has shapelab version 0.0.1" in shapelab(*arguments, status=2)
 
 
-def test_an_unreachable_scheduler_is_refused(shapelab, study, monkeypatch):
+def test_an_unreachable_scheduler_is_refused(shapelab, folds, monkeypatch):
     monkeypatch.setattr("shapelab.experiments.execution.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
-        output = shapelab("train", study, "--scheduler", address, status=2)
+        output = shapelab("train", folds, "--scheduler", address, status=2)
     assert f"--scheduler {address}: cannot reach" in output
     assert not Path("results").exists()
 
 
 COMPILING = """
-import logging, sys
-from joblib import Parallel, delayed
-from shapelab.experiments.execution.pools import local_workers
+import logging
+from joblib import Parallel, delayed, parallel_config
+from shapelab.experiments.execution.lifeline import tied_workers
 import shapelab_kernel
 
 logging.basicConfig(level=logging.INFO)
-with local_workers(2):
+with parallel_config(**tied_workers()):
     print(sorted(Parallel(2)(delayed(shapelab_kernel.compiled)(n) for n in range(2))))
 """
 KERNEL = """

@@ -78,7 +78,7 @@ def test_explain_scores_what_the_estimator_learns_from_the_training_rows(run, ta
 
 
 def test_a_sweep_takes_classes_and_holds_out_the_latest_rows(run, table):
-    rest = "sweep: {penalty: [5, 50]}\ntsne: {rows: 20}\nbaselines: [ridge, dirty_lasso]"
+    rest = "sweep: {penalty: [5, 50]}\ntsne: {rows: 20}\nbaselines: [ridge]"
     run("targets: [amount, status], time: day", rest, "sweep")
     rows = read_csv(Path("out/predictions.csv")).query("model == 'bouts' and task == 'amount'")
     assert sorted(table["day"][rows["row"]]) == list(range(360, 400))

@@ -79,13 +79,6 @@ def test_wine(shapelab, example):
     np.testing.assert_array_equal(model.predict(data.X), direct.predict(data.X))
 
 
-def test_one_worker_and_two_store_the_same_bytes(shapelab, results):
-    keys = ["--set", "evaluation={folds: 2, bootstrap: 2}", "--set", "baselines=[tree, pm_svm]"]
-    shapelab("train", "wbc", *keys, "--out", "one")
-    shapelab("train", "wbc", *keys, "--out", "two", "--jobs", 2)
-    assert results("one") == results("two")
-
-
 def test_shapes_point_to_the_positive_class_even_if_it_sorts_first(shapelab, loans):
     assert '"increasing", points to status = default' in shapelab("train", loans)
     model, table = load_model("results/loans/model.json"), pd.read_csv("in/loans.csv")

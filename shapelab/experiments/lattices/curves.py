@@ -38,7 +38,7 @@ def describe_model(
         for at, own in enumerate(effects)
         for feature, term in own.terms.items()
     }
-    cells = {key: np.array([*p.grid(), *p.levels()["cell"]], object) for key, p in probes.items()}
+    cells = {key: np.array([*p.grid(), *p.levels["cell"]], object) for key, p in probes.items()}
     seeds = [derived_seed(seed, "bootstrap", task, draw) for draw in range(n_draws)]
     jobs = {
         first: Job(
@@ -104,7 +104,7 @@ def _output_names(model: Any, data: Dataset) -> list[str]:
 
 
 def _owned(table: pd.DataFrame, **owners: Any) -> pd.DataFrame:
-    return table.assign(**owners)[[*owners, *table]]
+    return pd.DataFrame(owners | {name: cells.array for name, cells in table.items()})
 
 
 def _term(
@@ -120,7 +120,7 @@ def _term(
     }
     truth = data.true_terms[str(axis.feature)](x) if data.true_terms else np.nan
     curve = values[: len(x)].assign(knot=np.isin(x, axis.knots), truth=truth)
-    levels = probe.levels().drop(columns="cell").join(values[len(x) :].reset_index(drop=True))
+    levels = probe.levels.drop(columns="cell").join(values[len(x) :].reset_index(drop=True))
     return {"terms": pd.DataFrame(summary), "curves": _owned(curve, x=x), "levels": levels}
 
 

@@ -1,6 +1,7 @@
 """Where a feature's curve is drawn: a grid over its numbers, and its levels, codes and blank."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ class Probe:
     axis: Axis
     column: pd.Series
 
-    @property
+    @cached_property
     def numbers(self) -> Floats:
         if self.axis.categorical:
             return np.empty(0)
@@ -44,6 +45,7 @@ class Probe:
             return np.floor(low) - 0.5 + np.arange(np.ceil(high) - np.floor(low) + 2)
         return np.linspace(low, high, _BINS + 1)
 
+    @cached_property
     def levels(self) -> pd.DataFrame:
         """The `kind`, name (`level`), `cell` and count of `rows` of all that is not on the grid."""
         axis = self.axis
@@ -63,7 +65,7 @@ class Probe:
         if len(numbers) > most:
             shares = (np.arange(most) + 0.5) / most
             numbers = np.unique(np.quantile(self.numbers, shares, method="inverted_cdf"))
-        levels = self.levels()
+        levels = self.levels
         levels = levels.loc[levels["rows"].nlargest(most).index.sort_values()]
         names = [
             *_distinct_names(numbers),
