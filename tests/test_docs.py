@@ -1,7 +1,7 @@
 """Run what the README and the docs show, each page in an empty folder beside data/ and configs/.
 
 Python blocks run as they are, and so do the `shapelab` lines of `sh` blocks, except that training
-takes fewer rows and folds and figures are not drawn. YAML must be a valid config or part of one, and
+takes fewer rows and folds and figures are not drawn. YAML must be a valid config or part of one. It
 is saved if its first line is `# name.yaml`. A comment on the line before a block changes this:
 
     <!-- test: skip, REASON -->       only parse the commands, and validate their configs

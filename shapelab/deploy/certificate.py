@@ -146,8 +146,9 @@ class _Prover:
             scores = self.score(columns)
             if weights @ scores - rows.floors[row] < -1e-14 * np.abs(scores).max() or not far:
                 break
-        shown = range(len(weights))
-        kept = _worst_triple(*varied.values(), scores * weights[-1]) if rows.curved else shown
+        kept = list(range(len(weights)))
+        if rows.curved:
+            kept = _worst_triple(varied[claim.features[0]], scores * weights[-1])
         inputs = [{name: column.tolist()[at] for name, column in columns.items()} for at in kept]
         return Verdict(claim, inputs, [float(scores[at]) for at in kept])
 

@@ -7,7 +7,7 @@ _TRUTH = {"true": "1", "false": "0"}
 
 def other_spellings(levels: list[str]) -> dict[str, str]:
     """A blank in its column turns 1 into 1.0, and each program has its own true and false."""
-    found = {}
+    found: dict[str, str] = {}
     for level in levels:
         if whole := re.fullmatch(r"(0|-?[1-9][0-9]*)(\.0)?", level):
             found |= dict.fromkeys([whole[1], f"{whole[1]}.0"], level)

@@ -24,3 +24,16 @@ RANGE = "{start: 0.001, stop: 1, points: 1000}"
 )
 def test_a_config_past_a_limit(shapelab, write, text, message):
     assert message in shapelab("sweep", write("c.yaml", START + text), status=2)
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        (f"model.knots.x={list(range(10_001))}", "coefficients, and the limit is 10,000"),
+        ("data.target_kind=classes", "the limit for classes is 100"),
+    ],
+    ids=["coefficients", "classes"],
+)
+def test_a_model_past_a_limit(shapelab, write, option, message):
+    write("t.csv", "x,y\n" + "".join(f"{n},{n}\n" for n in range(101)))
+    assert message in shapelab("train", write("c.yaml", START), "--set", option, status=2)
