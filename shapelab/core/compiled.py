@@ -52,8 +52,8 @@ def share_compilation() -> None:
     numba looks into its disk cache while it holds the compiler. So of several workers that need a
     kernel, one compiles it and the others load it.
     """
-    folder = cast(Any, kernel(_locate_cache)).stats.cache_path
-    if folder is not None:
+    stats = getattr(kernel(_locate_cache), "stats", None)  # NUMBA_DISABLE_JIT leaves a function.
+    if stats is not None and (folder := stats.cache_path) is not None:
         event.register("numba:compiler_lock", _Turns(Path(folder, "compiling.lock")))
 
 
