@@ -9,7 +9,7 @@ import typer
 from rich.console import Console
 
 from shapelab.cli.console import plain_errors, say, say_warnings
-from shapelab.core.errors import InputError
+from shapelab.core.errors import InputError, counted
 
 if TYPE_CHECKING:
     from shapelab.experiments.run import Summary
@@ -117,5 +117,5 @@ def _conclude(summary: "Summary", folder: Path) -> int:
         return 0
     typer.echo(f"Partial results: {folder}")
     if n_failed := sum(len(stage.failures) for stage in stages):
-        say("Error", f"{n_failed} job(s) failed; the same command tries them again")
+        say("Error", f"{counted(n_failed, 'job')} failed; the same command tries them again")
     return _INTERRUPTED if summary.interrupted else 1

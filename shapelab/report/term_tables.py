@@ -142,6 +142,6 @@ def retained(run: Run) -> Table:
         Column("Test metric", rows["metric"].map(metric_name)),
         Column("Lattice", rows["value"], ".3f"),
         Column("LightGBM, all features", rows["value_all"], ".3f"),
-        Column("Kept", kept.where(rows["metric"] == "r2"), ".1%"),
+        Column("Lattice over LightGBM", kept.where(rows["metric"] == "r2"), ".1%"),
     ]
     return Table("explain", "Lattice models on the selected features", columns)

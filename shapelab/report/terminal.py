@@ -39,7 +39,7 @@ def _lattice(run: Run) -> Iterator[Table | str]:
         else:
             yield replace(table.without("SD of its term"), note="")
     yield lattice_tables.path(run, chosen_only=True)
-    if run.classifies:
+    if run.classifies and run.published.accuracy:
         yield lattice_tables.accuracy([run])
         others = lattice_tables.metrics([run], spread=False).without("Accuracy")
         yield replace(others, title="Other metrics", note="")

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from shapelab.core.compiled import Floats, Ints
-from shapelab.core.errors import InputError
+from shapelab.core.errors import InputError, counted
 from shapelab.tables.dataset import Dataset
 
 SIDES = ("train", "validation", "test")
@@ -60,16 +60,16 @@ def time_folds(data: Dataset, n_folds: int, key: str) -> list[Fold]:
     period = _periods(data.times, 0.5 + np.arange(n_folds) / (2 * n_folds))
     if period.max() < n_folds:
         raise InputError(
-            f"{key} is {n_folds}, but data.time leaves only {period.max()} period(s) after the "
-            "first; use fewer folds, or a finer time column"
+            f"{key} is {n_folds}, but data.time leaves only {counted(period.max(), 'period')} "
+            "after the first; use fewer folds, or a finer time column"
         )
     folds = []
     for number in range(1, n_folds + 1):
         train = (period < number) & ~np.isin(data.groups, data.groups[period == number])
         if train.sum() < _FEWEST_ROWS:
             raise InputError(
-                f"data.time: period {number} has {train.sum()} earlier row(s) of other ids to "
-                "learn from; add earlier rows or, to predict known ids, remove data.id"
+                f"data.time: period {number} has {counted(train.sum(), 'earlier row')} of other "
+                "ids to learn from; add earlier rows or, to predict known ids, remove data.id"
             )
         folds.append((np.flatnonzero(train), np.flatnonzero(period == number)))
     return _with_every_class(data, folds, "add earlier rows of that class, or remove data.time")
@@ -103,8 +103,8 @@ def _random_folds(data: Dataset, n_folds: int, seed: int, key: str) -> list[Fold
         size, needed = pick(sizes), n_folds
     if size < needed:
         raise InputError(
-            f"{key} is {n_folds}, but {owner} has only {size} {'id' if grouped else 'row'}(s) to "
-            f"divide, and that takes {needed}; use fewer folds or more data"
+            f"{key} is {n_folds}, but {owner} has only {counted(size, 'id' if grouped else 'row')}, "
+            f"and the folds need {needed}; use fewer folds or more data"
         )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")

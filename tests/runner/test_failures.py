@@ -33,7 +33,7 @@ def test_a_failing_job_is_named_and_the_others_go_on(shapelab, folds, monkeypatc
     (line,) = (own for own in output.splitlines() if "path 2 on fold 1, inner fold 1" in own)
     assert "prune=0.25" in line and "ZeroDivisionError" in line
     assert output.index(line) < output.index("Fitting baselines")
-    assert "Jobs: 8 run" in output and "6 job(s) failed" in output
+    assert "Jobs: 8 run" in output and "6 jobs failed" in output
     assert set(pd.read_csv("out/scores.csv")["model"]) == {"tree"}
 
     without_figures(monkeypatch)
