@@ -102,9 +102,10 @@ def _random_folds(data: Dataset, n_folds: int, seed: int, key: str) -> list[Fold
         owner, pick = ("the rarer class", min) if len(sizes) == 2 else ("the largest class", max)
         size, needed = pick(sizes), n_folds
     if size < needed:
+        available = counted(size, "id" if grouped else "row")
         raise InputError(
-            f"{key} is {n_folds}, but {owner} has only {counted(size, 'id' if grouped else 'row')}, "
-            f"and the folds need {needed}; use fewer folds or more data"
+            f"{key} is {n_folds}, but {owner} has only {available}, and the folds need {needed}; "
+            "use fewer folds or more data"
         )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
