@@ -89,8 +89,9 @@ class Pilot:
         hessian = problem.hessian(problem.loss) + problem.penalty
         idle = np.flatnonzero(hessian.diagonal() <= 0)
         hessian[idle, idle] = 1.0
-        lower = np.tril(dpotri(factorise(hessian), lower=True, overwrite_c=True)[0])
-        inverse, dispersion = encoding.symmetric(lower), 1.0
+        half = np.triu(dpotri(factorise(hessian), lower=True, overwrite_c=True)[0].T)
+        half.flat[:: len(half) + 1] /= 2
+        inverse, dispersion = encoding.add_transpose(half), 1.0
         if isinstance(self.training.goal, NumberGoal):
             fitted = len(inverse) - float(np.einsum("ij,ij", inverse, problem.penalty))
             variance = problem.mean(duals**2) / max(problem.mean(curvatures), 0.1)

@@ -89,7 +89,7 @@ def add_rows(cells: Cells, rows: Ints, amounts: Floats, total: Floats) -> None:
 def add_outer_products(cells: Cells, amounts: Floats, first: int, end: int, gram: Floats) -> None:
     """Add `amounts` times each row's outer product to the lines of `gram` from `first` to `end`.
 
-    Each product of two entries lands on one side of the diagonal only. `symmetric` completes it.
+    This gives *half* of the sum: the whole is that plus its transpose.
     """
     words, scales = cells
     n_cells, n_plain = len(words), len(words) - len(scales)
@@ -111,14 +111,20 @@ def add_outer_products(cells: Cells, amounts: Floats, first: int, end: int, gram
             line = at[i]
             if first <= np.int64(line) < end:
                 amount = amounts[row] * entries[i]
-                for j in range(i + 1):
+                gram[line, line] += amount * entries[i] / 2
+                for j in range(i):
                     gram[line, at[j]] += amount * entries[j]
 
 
-def symmetric(gram: Floats) -> Floats:
-    whole = gram + gram.T
-    np.fill_diagonal(whole, gram.diagonal())
-    return whole
+@kernel
+def add_transpose(half: Floats) -> Floats:
+    """Overwrite a square matrix with itself plus its transpose, in tiles that fit the cache."""
+    for top in range(0, len(half), 16):
+        for left in range(0, top + 1, 16):
+            for i in range(top, min(top + 16, len(half))):
+                for j in range(left, min(left + 16, i + 1)):
+                    half[i, j] = half[j, i] = half[i, j] + half[j, i]
+    return half
 
 
 def line_shares(cells: Cells, size: int, n_shares: int) -> list[tuple[int, int]]:

@@ -60,15 +60,17 @@ class Layout:
             own = [block.limits or Limits.of(np.empty((0, len(block.bounded)))) for block in blocks]
             self.limits = join_limits([*own, Limits.of(np.empty((0, n_intercepts)))], shared=False)
 
-    def contract(self, outer_products: Floats) -> Floats:
-        """`basis.T @ gram @ basis`, a block at a time, from the half that the rows are added to."""
-        gram = encoding.symmetric(outer_products)
-        for _ in range(2):
-            half = np.empty((self.size, gram.shape[1]))
-            for nodes, span, basis in self._pieces:
-                half[span] = gram[nodes] if basis is None else basis.T @ gram[nodes]
-            gram = half.T
-        return half
+    def contract(self, half: Floats) -> Floats:
+        """`basis.T @ (half + half.T) @ basis`, a block at a time."""
+        left, both = np.empty((self.size, len(half))), np.empty((self.size, self.size))
+        for nodes, span, basis in self._pieces:
+            if basis is None:
+                left[span] = half[nodes]
+            else:
+                np.matmul(basis.T, half[nodes], out=left[span])
+        for nodes, span, basis in self._pieces:
+            both[:, span] = left[:, nodes] if basis is None else left[:, nodes] @ basis
+        return encoding.add_transpose(both)
 
     def penalty(self, alphas: Floats, smoothings: Floats) -> Floats:
         """The matrix `P` for which the quadratic penalties are `point @ P @ point / 2`."""

@@ -91,9 +91,8 @@ def coarser(axis: Axis, n_knots: int) -> Axis:
 
 
 def _special_codes(feature: Feature, codes: list[str]) -> tuple[float, ...]:
-    numbers = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").astype(float)
-    for code, number in zip(codes, numbers, strict=True):
-        if not math.isfinite(number):
+    for code in codes:
+        if not math.isfinite(pd.to_numeric(code, errors="coerce")):
             raise InputError(
                 f"special_values: {feature!r} is numeric, so {code!r} cannot be a code; use a "
                 "finite number. Blanks get their own value without being listed"

@@ -34,7 +34,7 @@ def fitted_part(block: Block, coordinates: Floats) -> Term | Interaction:
 def centred(part: Term | Interaction, block: Block, level: float) -> Term | Interaction:
     nodes = part.nodes - level
     if isinstance(part, Term):
-        nodes[np.setdiff1d(np.arange(len(nodes)), block.grids[0].kept)] = 0.0
+        nodes[np.bincount(block.grids[0].kept, minlength=len(nodes)) == 0] = 0.0
     return replace(part, nodes=nodes)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
-from shapelab.core.compiled import Floats, Ints, Mask, kernel, whole
+from shapelab.core.compiled import Floats, Ints, Mask, kernel, summing_kernel, whole
 
 # Relative damping of each diagonal entry. Nearly equal columns, which close knots give, then still
 # factorise. It acts on the step, so an optimal starting point stays where it is.
@@ -24,8 +24,8 @@ def bounded_step(
     size, inside = len(start), np.flatnonzero((lower < start) & (start < upper))
     # Dropping a variable rotates those after it, so the ones that never leave come first.
     inside = inside[np.argsort(np.isfinite(lower[inside]), kind="stable")]
-    square = hessian[np.ix_(inside, inside)]
-    square[np.diag_indices(len(inside))] *= 1 + _DAMPING
+    square = hessian.take(inside, axis=0).take(inside, axis=1)
+    square.flat[:: len(inside) + 1] *= 1 + _DAMPING
     triangle, failed = dpotrf(square.T, clean=False, overwrite_a=True)
     factor, free = np.empty((size, size)), np.empty(size, np.int64)
     count = 0 if failed else len(inside)
@@ -63,7 +63,10 @@ def minimise_blocks(
         for i in range(size):
             own[i] += step[i]
         for i in range(size):
-            least += own[i] * (np.dot(square[i], own) / 2 - pull[first + i])
+            slope = 0.0
+            for j in range(size):
+                slope += square[i, j] * own[j]
+            least += own[i] * (slope / 2 - pull[first + i])
     return least
 
 
@@ -158,23 +161,27 @@ def _remove(factor: Floats, free: Ints, count: int, position: int) -> None:
     for k in range(position, count - 1):
         radius = np.sqrt(factor[k, k] ** 2 + factor[k, k + 1] ** 2)
         cosine, sine = factor[k, k] / radius, factor[k, k + 1] / radius
-        for j in range(k, count - 1):
+        for j in range(np.uint64(k), np.uint64(count - 1)):
             left, right = factor[j, k], factor[j, k + 1]
             factor[j, k] = cosine * left + sine * right
             factor[j, k + 1] = cosine * right - sine * left
 
 
-@kernel
+@summing_kernel
 def _solve_lower(factor: Floats, count: int, vector: Floats) -> None:
     """Overwrite `vector` with `inverse(factor) @ vector`."""
     for k in range(count):
-        vector[k] = (vector[k] - np.dot(factor[k, :k], vector[:k])) / factor[k, k]
+        known = 0.0
+        for j in range(k):
+            known += factor[k, j] * vector[j]
+        vector[k] = (vector[k] - known) / factor[k, k]
 
 
 @kernel
 def _solve_upper(factor: Floats, count: int, vector: Floats) -> None:
     """Overwrite `vector` with `inverse(factor.T) @ vector`."""
-    for k in range(count - 1, -1, -1):
+    for back in range(count):
+        k = np.uint64(count - 1 - back)
         solved = vector[k] / factor[k, k]
         vector[k] = solved
         for j in range(k):

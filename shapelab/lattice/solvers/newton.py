@@ -165,7 +165,9 @@ def _search(
         slope, curvature = problem.rows.derivatives_along(loss, length)
         slope += penalty_slope + length * penalty_curvature
         curvature += penalty_curvature
-        if descent <= 0 or abs(slope) <= 0.1 * descent or (slope < 0 and length == 1):
+        # A gentle upward slope may lie far past the root, on a rare class's straight stretch.
+        near = abs(slope) <= 0.1 * descent and slope <= 0.1 * length * curvature
+        if descent <= 0 or near or (slope < 0 and length == 1):
             break
         low, high = (length, high) if slope < 0 else (low, length)
         guess = length - slope / curvature if curvature > 0 else low
