@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.accuracy.folds import evaluate, store, warm_up
+from benchmarks.accuracy.folds import evaluate, store
 from benchmarks.accuracy.models import MODELS
 from benchmarks.accuracy.summary import summary
 from benchmarks.accuracy.tables import DEVELOPMENT, HELD_OUT, TABLES
@@ -22,13 +22,11 @@ def main() -> None:
     names = [name for name, table in TABLES.items() if {name, table.part} & set(options.tables)]
     stored, page = options.out / "folds.csv", options.out / "summary.md"
     for model in options.models:
-        warm_up(MODELS[model])
         for name in names:
             fresh = evaluate(name, model)
             store(fresh, stored)
             page.write_text(summary(pd.read_csv(stored)), encoding="utf-8")
-            score, seconds = fresh[["score", "seconds"]].mean()
-            print(f"{model:14} {name:13} {score:.4f} {seconds:7.2f} s a fit", flush=True)
+            print(f"{model:14} {name:13} {fresh['score'].mean():.4f}", flush=True)
     print(f"Wrote {page}")
 
 

@@ -1,6 +1,5 @@
 """Scores one model on one table's folds, and keeps every fold's result in a CSV file."""
 
-import time
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +9,10 @@ from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import KFold, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
-from benchmarks.accuracy.models import MODELS, Fit
+from benchmarks.accuracy.models import MODELS
 from benchmarks.accuracy.tables import TABLES
 
-COLUMNS = ["table", "rows", "features", "metric", "model", "fold", "score", "seconds"]
-
-_WARM_UP_ROWS = 200
+COLUMNS = ["table", "rows", "features", "metric", "model", "fold", "score"]
 
 
 def splits(y: pd.Series) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -25,27 +22,16 @@ def splits(y: pd.Series) -> list[tuple[np.ndarray, np.ndarray]]:
     return list(splitter.split(y, y))[:n_folds]
 
 
-def warm_up(fit: Fit) -> None:
-    """Fit a small table, so that no timed fit pays for imports or for loading compiled code."""
-    X = pd.DataFrame(np.random.default_rng(0).normal(size=(_WARM_UP_ROWS, 6)), columns=[*"abcdef"])
-    y = X["a"] * X["b"] + X.pop("c")
-    with threadpool_limits(1):
-        for target in (y, y > 0):
-            fit(X, target, {"a": 1})
-
-
 def evaluate(table: str, model: str) -> pd.DataFrame:
-    """A row per fold. The seconds are the fit's processor time, which other work affects least."""
+    """A row per fold."""
     X, y = TABLES[table].read()
     metric, measure = ("AUC", roc_auc_score) if is_bool_dtype(y) else ("R2", r2_score)
     rows = []
     for fold, (train, test) in enumerate(splits(y), start=1):
         with threadpool_limits(1):
-            start = time.process_time()
             score = MODELS[model](X.iloc[train], y.iloc[train], TABLES[table].directions)
-            seconds = time.process_time() - start
             value = measure(y.iloc[test], score(X.iloc[test]))
-        rows.append([table, *X.shape, metric, model, fold, round(value, 6), round(seconds, 3)])
+        rows.append([table, *X.shape, metric, model, fold, round(value, 6)])
     return pd.DataFrame(rows, columns=COLUMNS)
 
 

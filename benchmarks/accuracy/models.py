@@ -97,13 +97,13 @@ def fit_pygam(X: pd.DataFrame, y: pd.Series, directions: dict[str, int]) -> Scor
 
 
 def fit_lattice(
-    X: pd.DataFrame, y: pd.Series, directions: dict[str, int], interactions: int = 0
+    X: pd.DataFrame, y: pd.Series, directions: dict[str, int], **settings: Any
 ) -> Score:
     import shapelab
 
     kind = shapelab.LatticeClassifier if is_bool_dtype(y) else shapelab.LatticeRegressor
     shapes = {name: "increasing" if sign > 0 else "decreasing" for name, sign in directions.items()}
-    return _fitted(kind(shapes=shapes, interactions=interactions, n_jobs=1), X, y)
+    return _fitted(kind(shapes=shapes, n_jobs=1, **settings), X, y)
 
 
 MODELS: dict[str, Fit] = {

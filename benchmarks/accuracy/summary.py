@@ -17,11 +17,6 @@ additive gap is `lattice` less the better of `ebm` and `pygam` on that table. Th
 """
 
 
-def _by_table(folds: pd.DataFrame, value: str) -> pd.DataFrame:
-    means = folds.pivot_table(value, index="table", columns="model")
-    return means.reindex(index=list(TABLES), columns=list(MODELS))
-
-
 def _with_averages(values: pd.DataFrame) -> pd.DataFrame:
     groups = {
         f"**{part}**": [name for name, table in TABLES.items() if table.part == part]
@@ -33,7 +28,8 @@ def _with_averages(values: pd.DataFrame) -> pd.DataFrame:
 
 def scores_and_gaps(folds: pd.DataFrame) -> pd.DataFrame:
     """A row per table and then per average, with a column per model and then per gap."""
-    scores = _by_table(folds, "score")
+    scores = folds.pivot_table("score", index="table", columns="model")
+    scores = scores.reindex(index=list(TABLES), columns=list(MODELS))
     better_peer = scores[["ebm", "pygam"]].max(axis=1, skipna=False)
     scores["additive gap"] = scores["lattice"] - better_peer
     scores["pairs gap"] = scores["lattice_pairs"] - scores["lightgbm"]
@@ -60,9 +56,5 @@ def summary(folds: pd.DataFrame) -> str:
     results = scores_and_gaps(folds)
     scores = _as_text(results[list(MODELS)], ".4f")
     gaps = _as_text(results.drop(columns=list(MODELS)), "+.4f")
-    sections = {
-        "Scores": facts.astype(str).reindex(results.index).join([scores, gaps]),
-        "Processor seconds per fit": _as_text(_with_averages(_by_table(folds, "seconds")), ".2f"),
-    }
-    tables = [f"## {title}\n\n{_markdown(cells)}" for title, cells in sections.items()]
-    return "\n".join([_INTRODUCTION, *tables])
+    cells = facts.astype(str).reindex(results.index).join([scores, gaps])
+    return f"{_INTRODUCTION}\n{_markdown(cells)}"

@@ -11,7 +11,7 @@ from benchmarks.accuracy.tables import DEVELOPMENT, TABLES, Table
 
 
 def stored_folds(model, scores):
-    rows = [[table, 100, 3, "R2", model, 1, score, 1.0] for table, score in scores.items()]
+    rows = [[table, 100, 3, "R2", model, 1, score] for table, score in scores.items()]
     return pd.DataFrame(rows, columns=COLUMNS)
 
 

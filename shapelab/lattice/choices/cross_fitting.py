@@ -17,8 +17,7 @@ from shapelab.lattice.shapes import AUTO
 from shapelab.lattice.solvers.problem import Problem, Solution, Strengths
 from shapelab.lattice.training import Training
 
-_STEP = 3.0
-_MOST_STEPS = 8
+_FACTORS = 3.0 ** np.array([1, 2, 3, 4, 6, 8, 11, 14, 17])
 # Pegasos needs on the order of 1 / alpha steps.
 _LEAST_PEGASOS_ALPHA = 1e-3
 # A step along the path must lower the held-out loss by this share, which is beyond rounding.
@@ -83,21 +82,23 @@ class CrossFit:
     def best_strengths(self, start: Solution) -> Strengths:
         """Scale the "auto" penalties up or down together, for as long as the held-out loss falls.
 
-        Each fold starts from its own last solution.
+        Each fold starts from its own last solution. Repeated rows can make the pilot interpolate,
+        and the loss is level there, so the way up goes on until it changes.
         """
         if not self.folds:
             return self.problem.strengths
         first = best = self._evaluate(self.problem.strengths, [start] * len(self.folds))
         chosen = self.problem.strengths
         for direction in (1, -1):
-            for step in range(1, _MOST_STEPS + 1):
-                strengths = self._scaled(_STEP ** (direction * step))
+            for factor in _FACTORS**direction:
+                strengths = self._scaled(factor)
                 if self.training.pegasos and strengths.alphas[0] < _LEAST_PEGASOS_ALPHA:
                     break
                 point = self._evaluate(strengths, best.solutions)
-                if point.loss >= best.loss * (1 - _LEAST_GAIN):
+                if point.loss < best.loss * (1 - _LEAST_GAIN):
+                    best, chosen = point, strengths
+                elif direction < 0 or best is not first or point.loss > best.loss * (1 + 1e-6):
                     break
-                best, chosen = point, strengths
             if best is not first:
                 break
         return chosen

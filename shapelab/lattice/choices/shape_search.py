@@ -30,7 +30,7 @@ _TIERS = (
     ("free",),
 )
 _TEST_KNOTS = 13
-_SIGNIFICANCE, _ALLOWANCE = 1e-3, 1e-3
+_SIGNIFICANCE, _ALLOWANCE = 0.01, 1e-3
 # The free fit is all but unpenalised, since a penalty would lend it a shape of its own.
 _TEST_PRECISION = 0.02
 _TURNS_REFITTED = 4
