@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import effective_n_jobs
 from numpy.typing import NDArray
 
 from shapelab.core.compiled import Floats, Ints, Mask, kernel
+from shapelab.core.threads import in_threads
 
 Codes = NDArray[np.uint8]
 Rows = NDArray[np.uint32]
@@ -103,11 +104,12 @@ def bin_tasks(
 
     # Blocks of columns keep the float copies small, whatever the size of X.
     widths = [max(_CELLS_PER_BLOCK // len(rows), _LEAST_BLOCK_WIDTH) for rows in task_rows]
-    Parallel(n_jobs, require="sharedmem")(
-        delayed(bin_block)(task, slice(first, first + width))
+    blocks = [
+        (task, slice(first, first + width))
         for task, width in enumerate(widths)
         for first in range(0, n_features, width)
-    )
+    ]
+    in_threads(lambda block: bin_block(*block), blocks, effective_n_jobs(n_jobs))
     return _with_sparse_lists(codes, starts, n_bins, edges, is_level)
 
 

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import effective_n_jobs
 
 from shapelab.core.selection import Selection
+from shapelab.core.threads import in_threads
 from shapelab.selection.grower import CELLS_WORTH_THREADS
 from shapelab.selection.preparation import PreparedTasks
 from shapelab.selection.rules import Rules
@@ -31,7 +32,7 @@ def boost(prepared: PreparedTasks, rules: Rules, settings: BoUTSSettings) -> Boo
     # A large task shares its columns among the threads, and small tasks take a thread each.
     is_small = np.diff(prepared.binned.starts) * len(prepared.features) < CELLS_WORTH_THREADS
     small = np.flatnonzero(is_small).tolist()
-    finished = Parallel(settings.n_jobs, require="sharedmem")(map(delayed(stages.finish), small))
+    finished = in_threads(stages.finish, small, effective_n_jobs(settings.n_jobs))
     by_task = dict(zip(small, finished, strict=True))
     own = [by_task.get(task) or stages.finish(task) for task in range(len(is_small))]
     return Boosted(stages.shared, own, stages.universal([stage.used for stage in own]))

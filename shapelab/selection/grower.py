@@ -1,11 +1,10 @@
 """Grow multitask trees: the tasks share each node's feature, and choose their own thresholds."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 from sklearn.utils import gen_even_slices
 
 from shapelab.core.compiled import Floats, Ints
+from shapelab.core.threads import in_threads
 from shapelab.selection.binning import BinnedTasks
 from shapelab.selection.histogram import gain_table
 from shapelab.selection.splitting import Opening, Search, Tree, Workspace, grow_tree
@@ -113,7 +112,5 @@ class Grower:
         n_cells = len(features) * (binned.starts[task + 1] - binned.starts[task])
         if self.n_threads == 1 or n_cells < CELLS_WORTH_THREADS:
             return table(slice(None))
-        own, *shares = gen_even_slices(len(features), self.n_threads)
-        with ThreadPoolExecutor(self.n_threads - 1) as pool:
-            others = pool.map(table, shares)
-            return np.vstack([table(own), *others])
+        shares = list(gen_even_slices(len(features), self.n_threads))
+        return np.vstack(in_threads(table, shares, self.n_threads))

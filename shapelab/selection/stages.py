@@ -69,8 +69,8 @@ def run_stage(
         plan = replace(plan, allowed=np.zeros_like(plan.allowed))
     stage = _Rounds(prepared, plan, settings).run(responses)
     if None in plan.penalties and (doubtful := _overshadowed(prepared, plan, stage)):
-        # A feature may enter just before a better one that it resembles. It must pay once more,
-        # with that one free.
+        # A feature may have entered only as a stand-in for a later one. It must pay once more, with
+        # that one free.
         allowed, again = _mask(plan, stage.used), _mask(plan, doubtful)
         plan_again = replace(plan, allowed=allowed, costs=plan.costs * again)
         stage = _Rounds(prepared, plan_again, settings, n_searched=plan.allowed.sum()).run(
