@@ -17,7 +17,7 @@ from shapelab.lattice.shapes import AUTO
 from shapelab.lattice.solvers.problem import Problem, Solution, Strengths
 from shapelab.lattice.training import Training
 
-_FACTORS = 3.0 ** np.array([1, 2, 3, 4, 6, 8, 11, 14, 17])
+_UP, _DOWN = 3.0 ** np.array([1, 2, 3, 4, 6, 8, 11, 14, 17]), 3.0 ** -np.arange(1, 7)
 # Pegasos needs on the order of 1 / alpha steps.
 _LEAST_PEGASOS_ALPHA = 1e-3
 # A step along the path must lower the held-out loss by this share, which is beyond rounding.
@@ -89,15 +89,15 @@ class CrossFit:
             return self.problem.strengths
         first = best = self._evaluate(self.problem.strengths, [start] * len(self.folds))
         chosen = self.problem.strengths
-        for direction in (1, -1):
-            for factor in _FACTORS**direction:
+        for factors in (_UP, _DOWN):
+            for factor in factors:
                 strengths = self._scaled(factor)
                 if self.training.pegasos and strengths.alphas[0] < _LEAST_PEGASOS_ALPHA:
                     break
                 point = self._evaluate(strengths, best.solutions)
                 if point.loss < best.loss * (1 - _LEAST_GAIN):
                     best, chosen = point, strengths
-                elif direction < 0 or best is not first or point.loss > best.loss * (1 + 1e-6):
+                elif factor < 1 or best is not first or point.loss > best.loss * (1 + 1e-6):
                     break
             if best is not first:
                 break
