@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 BENCH_VENV ?= .venv-bench
 
-.PHONY: demo test lint install accuracy
+.PHONY: demo test lint install accuracy bench
 
 demo: install
 	$(BIN)/shapelab train wbc
@@ -21,10 +21,14 @@ lint: install
 accuracy: $(BENCH_VENV)/installed install
 	$(BENCH_VENV)/bin/python -m benchmarks.accuracy $(ARGS)
 
+# For example: make bench ARGS="--groups lattice". It rewrites those groups' tables on the page.
+bench: $(BENCH_VENV)/installed install
+	$(BENCH_VENV)/bin/python -m benchmarks.speed --page docs/speed.md $(ARGS)
+
 # pyGAM holds scipy back, so the benchmarks have an environment of their own.
 $(BENCH_VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(BENCH_VENV)
-	$(BENCH_VENV)/bin/pip install --quiet --editable ".[bench]"
+	$(BENCH_VENV)/bin/pip install --quiet --editable ".[bench,chem]"
 	@touch $@
 
 install: $(VENV)/installed $(VENV)/kernels-current
