@@ -11,6 +11,6 @@ model:
   max_universal_features: 12
   max_specific_features: 13
 explain:
-  kind: lattice # each shape is `auto`
+  kind: lattice
   interactions: 5
 seed: 0

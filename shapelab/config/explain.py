@@ -12,7 +12,6 @@ class ExplainConfig(LatticeConfig):
     """The parameters of every task's model. Those about columns that it lacks are ignored."""
 
     kind: Literal["lattice"] = "lattice"
-    default_shape: ShapeName = "auto"
     task_shapes: dict[str, dict[str, ShapeName]] | None = Field(
         default=None, description="By task, shapes that take the place of those in `shapes`."
     )

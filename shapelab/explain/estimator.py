@@ -33,10 +33,10 @@ class SelectThenShape(RegressorMixin, BaseEstimator):
     selector : BoUTS, optional
         By default, `BoUTS()`.
     lattice : LatticeRegressor or LatticeClassifier, optional
-        Every task's parameters; by default, `LatticeRegressor(default_shape="auto")`. They may name
-        any column of X, and are ignored for those that a task does not select. A task with the
-        other kind of target gets the other estimator, with its default loss. If this is a
-        classifier and no task is known to have classes, they all have.
+        Every task's parameters; by default, `LatticeRegressor()`. They may name any column of X,
+        and are ignored for those that a task does not select. A task with the other kind of target
+        gets the other estimator, with its default loss. If this is a classifier and no task is
+        known to have classes, they all have.
     task_shapes : dict, optional
         For some tasks, shapes that take the place of those in `lattice.shapes`.
 
@@ -147,7 +147,7 @@ class SelectThenShape(RegressorMixin, BaseEstimator):
             raise InputError(
                 f"lattice={self.lattice!r}: give a LatticeRegressor or LatticeClassifier"
             )
-        return LatticeRegressor(default_shape="auto") if self.lattice is None else self.lattice
+        return LatticeRegressor() if self.lattice is None else self.lattice
 
     def _unfitted_selector(self, labels: np.ndarray, targets: list[pd.Series]) -> BoUTS:
         """It is told which numbers the lattice takes as levels, or as classes."""

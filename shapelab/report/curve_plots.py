@@ -68,11 +68,12 @@ def universal_curves(run: Run) -> Iterator[Plot]:
         tasks = np.array_split(np.array(run.tasks, object), n_figures)[number]
         figure = plot.canvas(0.5 + 1.2 * len(features), min(plot.WIDTH, 1 + 2.2 * len(tasks)))
         grid = figure.subplots(len(features), len(tasks), squeeze=False, sharey="col")
+        narrow = len(tasks) > 3
         for axes, task in zip(grid.T, tasks, strict=True):
             own = run.of_task(task)
             axes[0].set_title(plot.wrapped(task, 90 // max(len(tasks), 2)), pad=14)
             for ax, feature in zip(axes, features, strict=True):
-                _draw(ax, own, feature, plot.colours(own["terms"]["output"].unique()))
+                _draw(ax, own, feature, plot.colours(own["terms"]["output"].unique()), narrow)
                 _write_shape(ax, own, feature, 24)
                 ax.tick_params(labelsize=6.5)
         for axes, feature in zip(grid, features, strict=True):
@@ -104,7 +105,7 @@ def _write_shape(ax: Axes, run: Run, feature: str, most: int = 32) -> None:
     ax.text(0.5, 1.03, text, transform=ax.transAxes, ha="center", color=GREY, size=7)
 
 
-def _draw(ax: Axes, run: Run, feature: str, palette: dict[str, str]) -> None:
+def _draw(ax: Axes, run: Run, feature: str, palette: dict[str, str], narrow: bool = False) -> None:
     curve, levels = _of(run, "curves", feature), _of(run, "levels", feature)
     bins = _of(run, "histograms", feature).groupby(["left", "right"], as_index=False)["rows"].sum()
     places, step = _place_levels(levels, bins)
@@ -126,7 +127,7 @@ def _draw(ax: Axes, run: Run, feature: str, palette: dict[str, str]) -> None:
         at = points["x"] + 0.6 * step * ((number + 0.5) / len(palette) - 0.5)
         ax.vlines(at, points["low"], points["high"], color=colour, linewidth=1)
         ax.plot(at, points["value"], "D", color=colour, ms=3)
-    _label_axis(ax, bins, places, step)
+    _label_axis(ax, bins, places, step, narrow)
 
 
 def _place_levels(levels: pd.DataFrame, bins: pd.DataFrame) -> tuple[pd.DataFrame, float]:
@@ -151,11 +152,15 @@ def _draw_curve(ax: Axes, curve: pd.DataFrame, colour: str) -> None:
         ax.plot(curve["x"], truth, "--", color=ORANGE)
 
 
-def _label_axis(ax: Axes, bins: pd.DataFrame, places: pd.DataFrame, step: float) -> None:
+def _label_axis(
+    ax: Axes, bins: pd.DataFrame, places: pd.DataFrame, step: float, narrow: bool
+) -> None:
     ticks: list[float] = []
     if not bins.empty:
         low, high = bins["left"].min(), bins["right"].max()
         ticks = [x for x in plot.few_ticks([low, high]).tick_values(low, high) if low <= x <= high]
+        if narrow and sum(len(plot.number(x)) + 1 for x in ticks) > 11:
+            ticks = ticks[:: len(ticks) - 1 or 1]
         if not places.empty:
             ax.axvline(high + step / 2, color=GREY, linewidth=0.5, linestyle=":")
     names = (

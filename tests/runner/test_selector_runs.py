@@ -10,7 +10,7 @@ from sklearn import metrics
 from shapelab import SelectThenShape, load_model
 from shapelab.core.run_folder import read_csv
 
-EXPLAIN = "explain: {alpha: 1e-3, n_knots: 4, default_shape: free, shapes: {a: increasing}}"
+EXPLAIN = "explain: {alpha: 1e-3, n_knots: 4, shapes: {a: increasing}}"
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """What each feature's constraints cost on held-out rows, and whether they flatten its term."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -41,7 +42,12 @@ def describe_axis(axis: Axis) -> str:
     least, greatest = axis.slopes
     bounds = [f"slope >= {least:g}"] if least is not None else []
     bounds += [f"slope <= {greatest:g}"] if greatest is not None else []
-    return ", ".join([axis.shape, *bounds] if axis.shape != "free" else bounds) or "free"
+    return ", ".join([_rounded(axis.shape), *bounds] if axis.shape != "free" else bounds) or "free"
+
+
+def _rounded(shape: str) -> str:
+    """A turning point that the fit chose is a knot, with all its digits."""
+    return re.sub(r"\d*\.\d{7,}", lambda long: f"{float(long[0]):.5g}", shape)
 
 
 def declared_shape(model: Any, axis: Axis) -> str | None:
