@@ -28,7 +28,7 @@ bench: $(BENCH_VENV)/installed install
 # pyGAM holds scipy back, so the benchmarks have an environment of their own.
 $(BENCH_VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(BENCH_VENV)
-	$(BENCH_VENV)/bin/pip install --quiet --editable ".[bench,chem]"
+	$(BENCH_VENV)/bin/pip install --quiet --editable ".[bench,chem,cluster]"
 	@touch $@
 
 install: $(VENV)/installed $(VENV)/kernels-current

@@ -65,7 +65,7 @@ def found_shapes(seed: int, n_rows: int, target: str, correlation: float) -> pd.
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.shapes", description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs=2, default=[1000, 1030], metavar=("FROM", "TO"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=[1000, 1020], metavar=("FROM", "TO"))
     parser.add_argument("--rows", type=int, default=5000)
     options = parser.parse_args()
     for target in ("noise 1", "noise 0.1", "two classes"):

@@ -42,6 +42,15 @@ def test_format_1_lattice_opens():
     assert model.shapes == {"dose": "concave increasing", 1: "increasing"}
 
 
+def test_format_1_lattice_with_levels_codes_a_pair_and_ordered_classes_opens():
+    """These are the results that the model gave when it was saved."""
+    model = load_model(STORED / "lattice_mixed_format_1.json")
+    rows = pd.DataFrame({"dose": [0.5, 7, -9, np.nan], "site": ["p", "q", "new", None]})
+    scores = [-1.330701722, 11.141199949, 0.033497964, -0.440314581]
+    assert model.decision_function(rows) == pytest.approx(scores, abs=1e-9)
+    assert model.predict(rows).tolist() == ["mild", "grave", "bad", "bad"]
+
+
 def test_format_1_selector_opens():
     model = load_model(STORED / "bouts_format_1.json")
     rows = pd.DataFrame({"mass": [0, 3, np.nan], "area": 0})
