@@ -55,9 +55,9 @@ def brute_force_round(X, residuals, task_rows, used, ranking, penalty, model):
 
 
 @pytest.mark.parametrize(
-    ("penalty", "min_leaf", "blanks"), [(0, 1, 0), (0.5, 1, 0), (2, 3, 0), (0.5, 2, 0.15)]
+    ("seed", "penalty", "min_leaf", "blanks"),
+    [(0, 0, 1, 0), (1, 0.5, 1, 0), (0, 2, 3, 0), (1, 0.5, 2, 0.15)],
 )
-@pytest.mark.parametrize("seed", range(2))
 def test_both_stages_split_as_equation_4_does(seed, penalty, min_leaf, blanks):
     rng = np.random.default_rng(seed)
     tasks = np.repeat([0, 1, 2], [70, 25, 40])
@@ -69,6 +69,8 @@ def test_both_stages_split_as_equation_4_does(seed, penalty, min_leaf, blanks):
         + rng.normal(size=len(X)) / 4
     )
     X[rng.random(X.shape) < blanks] = np.nan
+    if seed:  # Sparse columns take another path.
+        X[rng.random(len(X)) < 0.88, 1] = np.nan if blanks else 0
     model = BoUTS(
         penalty=penalty,
         specific_penalty=2 * penalty,
