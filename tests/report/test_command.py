@@ -121,6 +121,15 @@ def test_tables_without_rows_are_left_out(shapelab, selector_run):
     assert "No feature earned its penalty" in (run / "report.html").read_text(encoding="utf-8")
 
 
+def test_format_1_is_reported(shapelab, monkeypatch):
+    monkeypatch.setattr("shapelab.report.plot.Plot.render", lambda plot: {"png": b""})
+    sample = Path(__file__).parents[1] / "stored" / "run_format_1"
+    shapelab("report", sample, "--out", "out")
+    stored = pd.read_csv(sample / "scores.csv").query("metric == 'r2'")["value"]
+    assert pd.read_csv("out/tables/metrics.csv")["R2"].item() == pytest.approx(stored.mean())
+    assert Path("out/figures/sample-curves.png").exists()
+
+
 def test_file_prefixes_are_safe_and_distinct():
     given = ["a", "A", "a_2", "../..", "日本", "Café-x", "x" * 300]
     assert slugs(given) == ["a", "a_2", "a_2_2", "run", "run_2", "cafe_x", "x" * 60]

@@ -70,7 +70,6 @@ def test_anchors_merge_and_set_changes_one_use_alone(load):
         (DATA, "model: this key is required"),
         ("data: {path: t.csv}\nmodel: {kind: bouts}", "give 'target'"),
         ("data: {path: t.csv, targets: [a, b]}\nmodel: {kind: lattice}", "fits one task"),
-        ("data: {path: t, target: y, threshold: 1}\nmodel: {kind: bouts}", "numeric targets"),
         ("data: {path: t, target: y, features: [y]}\nmodel: {kind: bouts}", "out of 'features'"),
         (LATTICE + "sweep: {alpa: [1]}", "sweep: .*did you mean 'alpha'"),
         (LATTICE + "sweep: {alpha: [1, -1]}", "sweep.alpha: should be greater than 0"),

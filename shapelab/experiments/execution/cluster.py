@@ -35,7 +35,9 @@ def connect(address: str) -> Iterator["Cluster"]:
         raise InputError(
             '--scheduler needs Dask; in the shapelab clone, run pip install ".[cluster]"'
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    # Dask would print tracebacks beside the messages here.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
@@ -80,7 +82,10 @@ class Cluster(Pool):
 
     def _replies(self, calls: Iterable[tuple[str, Call]]) -> Generator[Reply, None, None]:
         if self._client.status != "running":
-            raise JobError("the connection to the scheduler was lost")
+            raise JobError(
+                "the connection to the scheduler was lost. The finished jobs are kept; start it "
+                "again, and repeat the command"
+            )
         keys, tasks = Keys(), []
         # joblib would pack them on Dask's event loop, where no table can be submitted.
         for key, call in calls:

@@ -21,6 +21,8 @@ from shapelab.tables.dataset import Dataset
 
 # A term counts as flat if it varies less than this share of what it would if it were free.
 _FLAT = 0.2
+# A free term that varies less than this share of the largest has nothing to say.
+_NEGLIGIBLE = 0.1
 _LOSSES = {"squared": "mse", "quantile": "pinball_loss", "logistic": "log_loss"}
 _COLUMNS = "task feature constraint metric rows constrained free cost low high flattened"
 
@@ -29,11 +31,11 @@ class Trial(NamedTuple):
     """One split's held-out values by metric and row, and the spreads of the terms.
 
     The key of `rows` is the feature that was set free, or None for the model itself. `spreads` has
-    each such feature's spread with its constraints and without.
+    each such feature's spread with its constraints and without, and the model's largest.
     """
 
     rows: dict[str | None, dict[str, Floats]]
-    spreads: dict[str, tuple[float, float]]
+    spreads: dict[str, tuple[float, float, float]]
 
 
 def describe_axis(axis: Axis) -> str:
@@ -77,6 +79,7 @@ def try_freeing(model: Any, features: Iterable[str], train: Dataset, test: Datas
     """Refit a model of `train` with each feature free in turn, at the same penalties."""
     trial = Trial({None: _row_values(model, test)}, {})
     fitted = [Effects(score, train) for score in model._fitted]
+    largest = max(own.spread(feature) for own in fitted for feature in own.terms)
     for feature in features:
         free = refit_lattice(model, train, free=feature)
         trial.rows[feature] = _row_values(free, test)
@@ -84,7 +87,7 @@ def try_freeing(model: Any, features: Iterable[str], train: Dataset, test: Datas
         before, after = (
             max(own.shaped_spread(feature) for own in both) for both in (fitted, freed)
         )
-        trial.spreads[feature] = before, after
+        trial.spreads[feature] = before, after, largest
     return trial
 
 
@@ -112,8 +115,9 @@ def cost_table(
     loss_weights = weights * compute_sample_weight(by_class, held.y) if by_class else weights
     declared, rows = constraints_of(model, declared_only=True), []
     for feature, words in constraints.items():
-        spreads = np.sum([trial.spreads.get(feature, (0, 0)) for trial in trials], axis=0)
-        flat = feature in declared and words != "linear" and spreads[0] < _FLAT * spreads[1]
+        before, after, largest = np.sum([t.spreads.get(feature, (0, 0, 0)) for t in trials], axis=0)
+        shrunk = before < _FLAT * after and after > _NEGLIGIBLE * largest
+        flat = feature in declared and words != "linear" and shrunk
         for at, metric in enumerate(trials[0].rows[None]):
             own, free = (
                 np.concatenate([t.rows.get(key, t.rows[None])[metric] for t in trials])
