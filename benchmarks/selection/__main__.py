@@ -6,10 +6,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.selection import consensus, pairs, planted
 
-# Each study, and its number of runs.
-STUDIES = {"planted": (planted, 50), "pairs": (pairs, 50), "consensus": (consensus, 16)}
-# The method's constants were chosen on seeds below this.
-_FIRST_SEED = 10_000
+# Each study, with seeds that were not used while the method was designed.
+STUDIES = {
+    "planted": (planted, range(10_000, 10_050)),
+    "pairs": (pairs, range(10_000, 10_050)),
+    "consensus": (consensus, range(20_000, 20_024)),
+}
 
 
 def main() -> None:
@@ -18,9 +20,9 @@ def main() -> None:
     parser.add_argument("--runs", type=int, help="the seeds a row; by default, as in the docs")
     options = parser.parse_args()
     for name in options.studies:
-        study, runs = STUDIES[name]
+        study, seeds = STUDIES[name]
         with threadpool_limits(1):
-            table = study.measure(range(_FIRST_SEED, _FIRST_SEED + (options.runs or runs)))
+            table = study.measure(range(seeds.start, seeds.start + (options.runs or len(seeds))))
         lines = [table.columns, ["---"] * table.shape[1], *table.round(3).astype(str).to_numpy()]
         print(*(f"| {' | '.join(cells)} |" for cells in lines), "", sep="\n", flush=True)
 

@@ -18,6 +18,13 @@ _PENALTY = 2.5
 
 
 def measure(seeds: range) -> pd.DataFrame:
+    """Stability depends on which rows the small tasks get, so the data is cut twice."""
+    halves = seeds[: len(seeds) // 2], seeds[len(seeds) // 2 :]
+    tables = {number: _one_cut(own) for number, own in enumerate(halves, start=1)}
+    return pd.concat(tables, names=["cut"]).reset_index(0)
+
+
+def _one_cut(seeds: range) -> pd.DataFrame:
     """The first seed cuts the data, and each seed splits it. Both held-out sides are the test."""
     data = cut_down(seeds[0])
     splits = [overlap_split(data, [0.7, 0.2, 0.1], seed)["train"] for seed in seeds]

@@ -1,5 +1,6 @@
 """Select on resamples, and keep the features that gain most over all of them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -27,11 +28,20 @@ def agreed_rules(prepared: PreparedTasks, rules: Rules, settings: BoUTSSettings)
         universal_penalties=_for_fewer_rows(rules.universal_penalties),
         specific_penalties=_for_fewer_rows(rules.specific_penalties),
     )
-    for number in range(settings.consensus if own.any() else 0):
-        part = prepared.take(_resample(prepared, settings.random_state or 0, number))
-        more_shared, more_own = _worth(boost(part, smaller, settings), rules)
-        shared, own = shared + more_shared, own + more_own
+
+    def resampled(given: Rules, options: BoUTSSettings) -> Iterator[tuple[Floats, Floats]]:
+        for number in range(settings.consensus):
+            part = prepared.take(_resample(prepared, settings.random_state or 0, number))
+            yield _worth(boost(part, given, options), rules)
+
+    if sizes.universal:
+        first_stage = settings.model_copy(update={"n_specific_rounds": 0})
+        shared = sum((worth for worth, _ in resampled(smaller, first_stage)), shared)
     universal = _elected(prepared, shared, rules.forced, len(sizes.universal))
+    if any(sizes.specific):
+        # With the universal set fixed, no task spends its places on stand-ins for that set.
+        settled = replace(smaller, forced=universal, max_universal=len(universal))
+        own = np.sum([worth for _, worth in resampled(settled, settings)], axis=0)
     own[:, universal] = 0
     specific = [
         _elected(prepared, worth, [at for at in forced if at not in universal], len(plain))
