@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from shapelab.baselines.ranking import ranked_selection
 from shapelab.baselines.scaling import standardised
 from shapelab.core.compiled import Floats, Ints, kernel
 from shapelab.core.errors import InputError
 from shapelab.core.selection import Selection
+from shapelab.core.threads import one_thread
 
 _LEAST_WEIGHT = 1e-4  # The BoUTS paper's threshold for a selected feature
 _MAX_GRAM_BYTES = 2e9
@@ -63,7 +63,7 @@ def task_moments(X: Floats, task_rows: list[Ints], targets: list[Floats]) -> Mom
         )
     gram, cross = np.empty((n_tasks, n_features, n_features)), np.empty((n_tasks, n_features))
     variance = 0.0
-    with threadpool_limits(1):
+    with one_thread():
         for task, (rows, target) in enumerate(zip(task_rows, targets, strict=True)):
             columns, y = standardised(X[rows]), standardised(target)
             gram[task], cross[task] = columns.T @ columns / len(y), y @ columns / len(y)

@@ -17,7 +17,6 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
-from threadpoolctl import threadpool_limits
 
 from shapelab.baselines.boosters import (
     DEFAULT_LEAVES,
@@ -37,6 +36,7 @@ from shapelab.baselines.gaussian import (
 )
 from shapelab.baselines.scaling import Ranker, Standardiser, varying
 from shapelab.core.compiled import Floats
+from shapelab.core.threads import one_thread
 
 Refit = Callable[..., Predict]
 
@@ -70,7 +70,7 @@ def _in_units(predict: Predict, mean: float, scale: float) -> Predict:
     def predict_in_units(rows: Floats) -> Floats:
         if not len(rows):
             return np.empty(0)
-        with threadpool_limits(1):
+        with one_thread():
             return mean + scale * predict(rows)
 
     return predict_in_units
@@ -84,7 +84,7 @@ def _refit(fit: Refit) -> Refit:
         X, (mean, scale) = np.asarray(X, dtype=np.float64), _units(y, weights)
         if not _learnable(X):
             return lambda rows: np.full(len(rows), mean)
-        with threadpool_limits(1):
+        with one_thread():
             return _in_units(fit(X, (y - mean) / scale, seed, _relative(weights)), mean, scale)
 
     return guarded

@@ -1,1 +1,1 @@
-"""What every other package builds on: errors, validation, compilation and the model file."""
+"""What every other package builds on: errors, validation, compilation and the stored formats."""

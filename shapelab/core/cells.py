@@ -1,4 +1,4 @@
-"""Levels and row weights, as every estimator reads them."""
+"""Labels, levels and row weights, as every estimator reads them."""
 
 from typing import Any
 
@@ -7,6 +7,13 @@ import pandas as pd
 
 from shapelab.core.compiled import Floats
 from shapelab.core.errors import InputError
+
+MAX_CLASSES = 100
+
+
+def plain(item: Any) -> Any:
+    """A numpy scalar as its Python counterpart. Anything else stays as it is."""
+    return item.item() if isinstance(item, np.generic) else item
 
 
 def level_name(level: Any) -> str:

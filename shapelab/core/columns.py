@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
+from shapelab.core.compiled import Floats
 from shapelab.core.errors import InputError, listing
 
 Feature = str | int
@@ -44,22 +45,32 @@ def feature_matrix(estimator: BaseEstimator, X: Any, *, reset: bool) -> np.ndarr
     if not reset:
         X = match_columns(estimator, X)
     if isinstance(X, pd.DataFrame):
-        _refuse_unusable_columns(X)
+        refuse_repeated_columns(X)
+        for name, dtype in X.dtypes.items():
+            if not pd.api.types.is_numeric_dtype(dtype):
+                column_numbers(X[name], name, "correct it, or leave the column out")
     return validate_data(
         estimator, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False
     )
 
 
-def _refuse_unusable_columns(frame: pd.DataFrame) -> None:
+def refuse_repeated_columns(frame: pd.DataFrame) -> None:
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()].unique()
         raise InputError(f"X has more than one column named {listing(repeated)}; rename them")
-    for name, dtype in frame.dtypes.items():
-        if not pd.api.types.is_numeric_dtype(dtype):
-            cells = frame[name].dropna().astype(object)
-            text = cells[pd.to_numeric(cells, errors="coerce").isna()]
-            if len(text):
-                raise InputError(
-                    f"column {name!r} holds {text.iloc[0]!r} at index {text.index[0]}, which is "
-                    "not a number; correct it, code the column as numbers or leave it out"
-                )
+
+
+def column_numbers(cells: pd.Series, name: Feature, way_out: str) -> Floats:
+    """A column as floats, with NaN for a blank. `way_out` ends the error for a stray word."""
+    if cells.dtype.kind in "Mmc":
+        raise InputError(
+            f"column {name!r} has the type {cells.dtype}; turn it into real numbers, such as days"
+        )
+    if not pd.api.types.is_numeric_dtype(cells):
+        given, cells = cells, pd.to_numeric(cells.astype(object), errors="coerce")
+        if len(text := given[cells.isna().to_numpy() & given.notna().to_numpy()]):
+            raise InputError(
+                f"column {name!r} holds {text.iloc[0]!r} at index {text.index[0]}, which is not a "
+                f"number; {way_out}"
+            )
+    return cells.to_numpy(np.float64, na_value=np.nan)

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import model_validator
 
 from shapelab import __version__
+from shapelab.core.cells import plain
 from shapelab.core.errors import InputError
 from shapelab.core.validation import Checked
 
@@ -37,8 +38,8 @@ class StoredLabels(Checked):
 
     @classmethod
     def of(cls, labels: np.ndarray) -> Self:
-        plain = labels.astype(str) if labels.dtype.kind in "MS" else labels
-        values = [item.item() if isinstance(item, np.generic) else item for item in plain.tolist()]
+        saved = labels.astype(str) if labels.dtype.kind in "MS" else labels
+        values = list(map(plain, saved.tolist()))
         for value in values:
             if not isinstance(value, int | float | str):
                 raise InputError(

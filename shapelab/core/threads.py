@@ -27,6 +27,12 @@ def one_blas_thread() -> AbstractContextManager[object]:
     return _loaded_pools().limit(limits=1, user_api="blas")
 
 
+def one_thread() -> AbstractContextManager[object]:
+    """The same for OpenMP too, for code that calls other libraries' models."""
+    return _loaded_pools().limit(limits=1)
+
+
 @cache
 def _loaded_pools() -> ThreadpoolController:
+    # Finding the pools takes longer than a small fit.
     return ThreadpoolController()

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -68,6 +69,15 @@ def auto_or(kind: type, **bounds: Any) -> BeforeValidator:
             raise ValueError(f"{_describe(error.errors()[0])}; correct it or use 'auto'") from None
 
     return BeforeValidator(validate)
+
+
+def _not_zero(n_jobs: int | None) -> int | None:
+    if n_jobs == 0:
+        raise ValueError("give a number of threads, or -1 for all cores, not 0")
+    return n_jobs
+
+
+Threads = Annotated[int | None, AfterValidator(_not_zero)]
 
 
 def _describe(fault: ErrorDetails) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-_TRUTH = {"true": "1", "false": "0"}
+from shapelab.tables.table import TRUTH
 
 
 def other_spellings(levels: list[str]) -> dict[str, str]:
@@ -11,7 +11,7 @@ def other_spellings(levels: list[str]) -> dict[str, str]:
     for level in levels:
         if whole := re.fullmatch(r"(0|-?[1-9][0-9]*)(\.0)?", level):
             found |= dict.fromkeys([whole[1], f"{whole[1]}.0"], level)
-        elif digit := _TRUTH.get(level.lower()):
+        elif digit := TRUTH.get(level.lower()):
             found |= dict.fromkeys([level.lower(), level.title(), level.upper(), digit], level)
     known = set(levels)
     return {spelling: level for spelling, level in found.items() if spelling not in known}

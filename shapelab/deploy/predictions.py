@@ -9,8 +9,8 @@ from scipy.special import logit
 
 from shapelab.core.compiled import Floats
 from shapelab.deploy.saved import class_pairs, score_suffixes, term_name
+from shapelab.explain.estimator import restore_lattice
 from shapelab.explain.stored import column_name
-from shapelab.lattice.classifier import LatticeClassifier
 from shapelab.lattice.regressor import LatticeRegressor
 from shapelab.lattice.stored import StoredLattice
 from shapelab.selection.selector import BoUTS
@@ -29,8 +29,7 @@ class Details:
 
 class LatticePredictions:
     def __init__(self, stored: StoredLattice, logged: bool, details: Details) -> None:
-        kind: Any = LatticeRegressor if stored.classes is None else LatticeClassifier
-        self.model, self.logged, self.details = kind._restore(stored), logged, details
+        self.model, self.logged, self.details = restore_lattice(stored), logged, details
         self.features = [feature for feature, _ in stored.scores[0].kinds]
         self.scores = dict(zip(score_suffixes(stored), self.model._fitted, strict=True))
         self.pairs = class_pairs(stored)

@@ -9,9 +9,9 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
+from shapelab.core.cells import MAX_CLASSES
 from shapelab.core.compiled import Floats
 from shapelab.core.errors import InputError, listing, suggestion
-from shapelab.lattice.settings import MAX_CLASSES
 
 Codes = NDArray[np.uint8]
 

@@ -10,9 +10,16 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from shapelab.core.cells import as_levels
-from shapelab.core.columns import Feature, feature_labels, feature_matrix, match_columns
+from shapelab.core.columns import (
+    Feature,
+    column_numbers,
+    feature_labels,
+    feature_matrix,
+    match_columns,
+    refuse_repeated_columns,
+)
 from shapelab.core.compiled import Floats, Mask
-from shapelab.core.errors import InputError, listing
+from shapelab.core.errors import InputError
 from shapelab.core.threads import in_threads
 from shapelab.lattice.axes import Column
 
@@ -108,12 +115,10 @@ def _read_frame(
         frame = pd.DataFrame(
             validate_data(estimator, cells, reset=reset, dtype=None, ensure_all_finite=False)
         )
-    elif X.columns.has_duplicates:
-        repeated = X.columns[X.columns.duplicated()].unique()
-        raise InputError(f"X has more than one column named {listing(repeated)}; rename them")
     elif X.empty:
         raise InputError(f"X has shape {X.shape}; give at least one row and one column")
     else:
+        refuse_repeated_columns(X)
         frame = validate_data(estimator, X, reset=reset, skip_check_array=True)
     columns: Columns = {}
     for at, name in enumerate(feature_labels(estimator)):
@@ -121,7 +126,8 @@ def _read_frame(
         if name in categorical or at in categorical or (reset and _holds_levels(cells)):
             columns[name] = _levels(cells)
         else:
-            columns[name] = _numbers(cells, name)
+            way_out = "correct it or, if the column holds levels, list it in `categories`"
+            columns[name] = column_numbers(cells, name, way_out)
     return columns
 
 
@@ -141,18 +147,3 @@ def _levels(cells: pd.Series) -> pd.Categorical:
     if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
         return column.set_categories(as_levels(cells.dtype.categories).categories, ordered=True)
     return column
-
-
-def _numbers(cells: pd.Series, name: Feature) -> Floats:
-    if cells.dtype.kind in "Mmc":
-        raise InputError(
-            f"column {name!r} has the type {cells.dtype}; turn it into real numbers, such as days"
-        )
-    if not pd.api.types.is_numeric_dtype(cells):
-        given, cells = cells, pd.to_numeric(cells.astype(object), errors="coerce")
-        if len(text := given[cells.isna().to_numpy() & given.notna().to_numpy()]):
-            raise InputError(
-                f"column {name!r} holds {text.iloc[0]!r} at index {text.index[0]}, which is not a "
-                "number; correct it or, if the column holds levels, list it in `categories`"
-            )
-    return cells.to_numpy(np.float64, na_value=np.nan)

@@ -8,16 +8,15 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
-from shapelab.core.cells import level_name
+from shapelab.core.cells import level_name, plain
 from shapelab.core.columns import Feature
 from shapelab.core.errors import InputError
-from shapelab.core.validation import Checked, auto_or
+from shapelab.core.validation import Checked, Threads, auto_or
 from shapelab.lattice.shapes import AUTO, shape_name
 
 # The solver holds a few square matrices of this order, 800 MB each at the limit.
 MAX_COEFFICIENTS = 10_000
 MAX_LEVELS = 2_000
-MAX_CLASSES = 100
 
 BY_COLUMN = ("shapes", "knots", "slopes", "categories", "special_values")
 MAPPINGS = (*BY_COLUMN, "class_weight")
@@ -107,16 +106,6 @@ def _class_weight(given: Any) -> Any:
     return given
 
 
-def _threads(n_jobs: int | None) -> int | None:
-    if n_jobs == 0:
-        raise ValueError("give a number of threads, or -1 for all cores, not 0")
-    return n_jobs
-
-
-def plain(item: Any) -> Any:
-    return item.item() if isinstance(item, np.generic) else item
-
-
 ShapeName = Annotated[str, AfterValidator(shape_name)]
 Knots = Annotated[list[float], AfterValidator(_rising)]
 Slopes = Annotated[
@@ -148,7 +137,7 @@ class LatticeSettings(Checked):
     tol: float = Field(default=1e-5, ge=0)
     max_iter: int | None = Field(default=None, ge=1)
     cv: Annotated[Any, BeforeValidator(_splits)] = 5
-    n_jobs: Annotated[int | None, AfterValidator(_threads)] = 1
+    n_jobs: Threads = 1
     random_state: int | None = Field(default=0, ge=0)
 
 

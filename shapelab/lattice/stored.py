@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeInt, model_validator
 
+from shapelab.core.cells import plain
 from shapelab.core.columns import Feature
 from shapelab.core.model_file import StoredLabels
 from shapelab.core.validation import Checked
@@ -17,7 +18,6 @@ from shapelab.lattice.settings import (
     LatticeSettings,
     RegressorSettings,
     ShapeName,
-    plain,
 )
 from shapelab.lattice.shapes import parse_shape
 from shapelab.lattice.terms import FittedScore, Interaction, Status, Term

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from pydantic import (
     BeforeValidator,
     Discriminator,
@@ -14,11 +13,12 @@ from pydantic import (
     field_validator,
 )
 
-from shapelab.core.validation import Checked, auto_or
+from shapelab.core.cells import plain
+from shapelab.core.validation import Checked, Threads, auto_or
 
 
 def _plain_name(given: Any) -> Any:
-    name = given.item() if isinstance(given, np.generic) else given
+    name = plain(given)
     if not isinstance(name, str | int | float):
         raise ValueError(f"expected a name or a number, but got {given!r}")
     return name
@@ -76,7 +76,7 @@ class BoUTSSettings(Checked):
         default=None, description="Tasks whose numeric targets stand for classes."
     )
     consensus: NonNegativeInt = Field(
-        default=0, description="The number of resamples that vote on the features, or 0 for none."
+        default=0, description="The number of resamples that choose the features, or 0 for none."
     )
     look_ahead: bool = Field(
         default=False, description="Also look for features that matter only in pairs."
@@ -87,19 +87,12 @@ class BoUTSSettings(Checked):
     learning_rate: float = Field(default=0.1, gt=0, le=1)
     max_bins: int = Field(default=255, ge=2, le=255)
     min_samples_leaf: int = Field(default=1, ge=1)
-    n_jobs: int | None = 1
+    n_jobs: Threads = 1
     random_state: int | None = Field(default=0, ge=0)
-
-    @field_validator("n_jobs")
-    @classmethod
-    def _check_jobs(cls, n_jobs: int | None) -> int | None:
-        if n_jobs == 0:
-            raise ValueError("give a number of threads, or -1 for all cores, not 0")
-        return n_jobs
 
     @field_validator("consensus")
     @classmethod
-    def _check_voters(cls, consensus: int) -> int:
+    def _check_resamples(cls, consensus: int) -> int:
         if consensus == 1:
-            raise ValueError("give the number of resamples that vote, such as 30, or 0 for none")
+            raise ValueError("give the number of resamples, such as 20, or 0 for none")
         return consensus

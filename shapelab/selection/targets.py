@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_array, column_or_1d
 
+from shapelab.core.cells import MAX_CLASSES
 from shapelab.core.compiled import Floats, Ints
 from shapelab.core.errors import InputError, listing
 from shapelab.selection.levels import holds_labels
 from shapelab.selection.rules import task_position
-
-_MAX_CLASSES = 100
 
 
 @dataclass(frozen=True)
@@ -95,10 +94,10 @@ def target_numbers(cells: pd.Series) -> Floats:
 
 def _class_codes(cells: pd.Series, task: Any) -> tuple[Floats, np.ndarray]:
     codes, classes = pd.factorize(np.asarray(cells), sort=True)
-    if not 2 <= len(classes) <= _MAX_CLASSES:
+    if not 2 <= len(classes) <= MAX_CLASSES:
         raise InputError(
             f"task {task!r} has {len(classes)} class(es), {listing(classes.tolist())}, and needs "
-            f"2 to {_MAX_CLASSES}; correct its target or leave the task out"
+            f"2 to {MAX_CLASSES}; correct its target or leave the task out"
         )
     return codes.astype(np.float64), classes
 

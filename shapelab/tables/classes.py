@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from shapelab.core.cells import MAX_CLASSES
 from shapelab.core.compiled import Ints, Mask
 from shapelab.core.errors import InputError, listing, suggestion
 from shapelab.tables.kinds import folded, holds_text, spellings
 from shapelab.tables.spec import TaskFile
-from shapelab.tables.table import Table
-
-MAX_CLASSES = 100
-_TRUTH = {"true": True, "false": False}
+from shapelab.tables.table import TRUTH, Table
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,7 @@ def _finite(tables: Sequence[Table], target: str, way_out: str) -> np.ndarray:
 
 def _labels(tables: Sequence[Table], target: str) -> np.ndarray:
     text = np.concatenate([table.cells[target].to_numpy(object) for table in tables]).astype(str)
-    if np.isin(lowered := np.char.lower(text), list(_TRUTH)).all():
+    if np.isin(lowered := np.char.lower(text), list(TRUTH)).all():
         return lowered == "true"
     if any(
         (table.words(target) | table.missing(target, among_numbers=True)).any() for table in tables
@@ -128,7 +126,7 @@ def _find_label(text: str, found: list[Any], target: str, key: str) -> Any:
     wanted: Any = text
     if not isinstance(found[0], str):
         try:
-            wanted = float(_TRUTH.get(text.lower(), text))
+            wanted = float(TRUTH.get(text.lower(), text))
         except ValueError:
             wanted = None
     elif text not in found:

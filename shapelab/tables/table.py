@@ -17,7 +17,7 @@ _MISSING = ["na", "n/a", "#n/a", "<na>", "nan", "null", "?"]
 # These can be real labels, so they mean "missing" among numbers alone.
 _MISSING_NUMBER = ["none", "missing", "n.a.", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "."]
 _NUMBER = r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)"
-_TRUTH = {"true": "1", "false": "0"}
+TRUTH = {"true": "1", "false": "0"}
 
 
 def missing_words(dialect: Dialect, *, among_numbers: bool = False) -> list[str]:
@@ -105,8 +105,8 @@ class Table:
     def _as_numerals(self, column: str) -> pd.Series:
         """The cells in the spelling of `_NUMBER`, as far as the dialect explains them."""
         text = self.cells[column].str.lower().mask(self.missing(column, among_numbers=True))
-        if (text.isna() | text.isin(list(_TRUTH))).all():
-            return text.replace(_TRUTH)
+        if (text.isna() | text.isin(list(TRUTH))).all():
+            return text.replace(TRUTH)
         text = text.str.replace("\N{MINUS SIGN}", "-", regex=False)
         for unit in (each.lower() for each in self.dialect.units):
             bare = text.str.removeprefix(unit).str.removesuffix(unit).str.strip()
