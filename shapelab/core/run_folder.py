@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from shapelab.core.csv_text import guarded_csv
 from shapelab.core.errors import InputError
 from shapelab.core.text import open_text
 from shapelab.core.validation import Checked
@@ -18,14 +18,12 @@ RUN_FILE = "run.json"
 
 Command = Literal["train", "sweep"]
 
-# A spreadsheet runs a cell that starts with one of these as a formula, unless an apostrophe comes
-# first. Text that already starts with an apostrophe gets one too, so that reading can undo it.
-_GUARDED = tuple("=+-@\t\r'")
 _TEXT_COLUMNS = (
     "model",
     "task",
     "split",
     "feature",
+    "substitute",
     "first",
     "second",
     "selector",
@@ -97,19 +95,8 @@ def read_record(folder: Path) -> RunRecord:
     return record
 
 
-def guard(cell: Any) -> Any:
-    """A cell that no spreadsheet takes for a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_GUARDED) else cell
-
-
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    guarded = {
-        guard(name): np.array(list(map(guard, cells)), object)
-        if cells.dtype.kind == "O"
-        else cells.array
-        for name, cells in table.items()
-    }
-    pd.DataFrame(guarded).to_csv(path, index=False, lineterminator="\n")
+    path.write_bytes(guarded_csv(table).encode())
 
 
 def read_csv(path: Path) -> pd.DataFrame:

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 import pyarrow as pa
 
+from shapelab.core.csv_text import csv_text, guard
 from shapelab.core.errors import InputError
-from shapelab.core.run_folder import guard
 from shapelab.core.text import COMPRESSED
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -48,9 +48,7 @@ def _write_text(blocks: Iterator[pd.DataFrame], path: Path, separator: str) -> i
             for name, cells in block.select_dtypes("string").items():
                 signed = cells.str.fullmatch(_PLAIN_NUMBER).fillna(True)
                 block[name] = cells.where(signed, cells.map(guard))
-            block.rename(columns=guard).to_csv(
-                file, sep=separator, index=False, header=not n_rows, lineterminator="\n"
-            )
+            file.write(csv_text(block.rename(columns=guard), separator, header=not n_rows))
             n_rows += len(block)
     return n_rows
 

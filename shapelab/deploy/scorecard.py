@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shapelab.core.run_folder import guard
+from shapelab.core.csv_text import guarded_csv
 from shapelab.deploy.pieces import Bin, cut
 from shapelab.deploy.saved import NamedScore, term_name
 from shapelab.explain.stored import column_name
@@ -26,7 +26,7 @@ def scorecard_csv(scores: list[NamedScore]) -> str:
     order = ["score"] * (len(scores) > 1) + ["term", *bins, "points", *_SLOPES]
     used = {key for row in rows for key in row} | {*_BIN_COLUMNS, "slope"}
     table = pd.DataFrame(rows, columns=[name for name in order if name in used], dtype=object)
-    return table.map(guard).to_csv(index=False, lineterminator="\n")
+    return guarded_csv(table)
 
 
 def _score_rows(named: NamedScore) -> Iterator[dict[str, Any]]:
