@@ -10,6 +10,7 @@ import yaml
 from shapelab.core.errors import InputError, counted, listing
 from shapelab.starter.plan import Plan
 from shapelab.starter.trends import suggest_shapes
+from shapelab.tables.splitting import final_rows
 from shapelab.tables.stacked import Dataset
 
 _MOST_FOLDS = 5
@@ -21,7 +22,7 @@ _ROLES = {
 }
 _SHAPE_HELP = """\
   # A shape is guaranteed, so declare what you know to be true. Those below are only trends seen
-  # in this table; as they were read from every row, the scores may be slightly optimistic.
+  # in this table; as every fold had a part in them, the scores may be slightly optimistic.
   # Shapes: free, linear, increasing, decreasing, convex, concave, concave increasing, peak, valley,
   # s-shaped increasing, auto, or ranges such as "decreasing until 25, increasing"."""
 
@@ -91,8 +92,9 @@ def _lattice_lines(plan: Plan, data: Dataset) -> list[str]:
             f"  # class_order: {_yaml(labels)}",
         ]
     else:
-        ordinary = data.X.replace({name: dict.fromkeys(v, np.nan) for name, v in specials.items()})
-        shapes = suggest_shapes(ordinary, data.y)
+        seen = final_rows(data)  # The user's own test rows have no say in the shapes.
+        ordinary = seen.X.replace({name: dict.fromkeys(v, np.nan) for name, v in specials.items()})
+        shapes = suggest_shapes(ordinary, seen.y)
         lines += [_SHAPE_HELP] * bool(shapes)
     unordered = dict.fromkeys(data.categorical, "unordered")
     sections = {

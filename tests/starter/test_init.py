@@ -133,3 +133,12 @@ def test_shapes_are_suggested_with_the_other_features_held_fixed():
     y = 3 * X["a"] - X["b"] - X["c"] ** 2 + X["d"].abs() + generator.normal(size=3000)
     expected = ["increasing", "decreasing", "peak", "valley", "free"]
     assert list(suggest_shapes(X, y.to_numpy()).values()) == expected
+
+
+def test_given_test_rows_have_no_say_in_the_shapes(init):
+    x = np.random.default_rng(0).normal(size=1000)
+    side = np.where(np.arange(1000) < 100, "train", "test")
+    table = pd.DataFrame({"x": x, "side": side, "y": np.where(side == "train", x, -x)})
+    table.to_csv("t.csv", index=False)
+    config = init("t.csv", "--target", "y", "--set", "data.split_column=side")
+    assert config["model"]["shapes"] == {"x": "increasing"}
