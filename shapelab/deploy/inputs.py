@@ -25,6 +25,7 @@ _EXAMPLES = 3
 class FeatureReader:
     """`levels` has each feature's known levels, or None for a number.
 
+    Infinity is refused if the model needs `finite` numbers, and is otherwise a blank.
     A file may hold a prepared feature, such as `log(area)`, in place of the column behind it.
     """
 
@@ -114,6 +115,7 @@ class FeatureReader:
             values = table.numbers(column, _STRAY)
         if self.finite:
             table.refuse(column, np.isinf(values), "this model needs a finite number or a blank")
+        values = np.where(np.isinf(values), np.nan, values)
         if name in made.logs and column != name:
             table.refuse(
                 column, values <= 0, "the model takes its logarithm, so it must be above 0"

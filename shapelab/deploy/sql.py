@@ -92,9 +92,10 @@ class _Source:
             return f"CASE WHEN {without} <> {members} THEN 1e0 ELSE 0e0 END"
         value = f"CAST({self.column(feature)} AS DOUBLE PRECISION)"
         # SQLite would cast an empty text to 0. Where a database has NaN, it sorts above every
-        # number. Both must count as blanks.
+        # number. Both must count as blanks, as infinity does for a selector's models.
         blank = self._blank(feature, among_numbers=True)
-        return _case([blank, f"WHEN {value} <= {_LARGEST} THEN {value}"], "NULL")
+        finite = f"WHEN {value} BETWEEN -{_LARGEST} AND {_LARGEST} THEN {value}"
+        return _case([blank, finite], "NULL")
 
     def level(self, feature: str, levels: list[str]) -> str:
         text, dialect = self._text(feature), self.preparation.dialect
@@ -107,7 +108,10 @@ class _Source:
         if self.from_file:
             whens.append(self._blank(feature, among_numbers=False))
         if dialect.ignore_case:
-            whens += [f"WHEN LOWER({text}) = LOWER({_text(v)}) THEN {_text(v)}" for v in levels]
+            for level in levels:
+                bare = level.removesuffix(".")
+                twins = f"LOWER({_text(bare)}), LOWER({_text(bare + '.')})"
+                whens.append(f"WHEN LOWER({text}) IN ({twins}) THEN {_text(level)}")
         return _case(whens, text) if whens else text
 
     def _blank(self, column: str, among_numbers: bool) -> str:

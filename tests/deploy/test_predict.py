@@ -124,7 +124,7 @@ def test_a_trained_model_repeats_its_preparation(shapelab, write, export, run_sq
             "ref": [f"r{n}" for n in range(80)],
             "área": generator.uniform(20, 200, 80),
             "pets": generator.choice(["Cats, Hot dogs", "Hot dogs", "Cats", "NA", "Catsup"], 80),
-            "town": generator.choice(["Old", "old", "Old", "Old", "New", "?"], 80),
+            "town": generator.choice(["Old", "old", "Old", "Old.", "New", "?"], 80),
         }
     )
     raw["rent"] = raw["área"] * (9 + raw["pets"].str.len() + generator.random(80))
@@ -143,7 +143,7 @@ def test_a_trained_model_repeats_its_preparation(shapelab, write, export, run_sq
         "pets=Cats": raw["pets"].str.match("Cats(,|$)"),
         "pets=Catsup": raw["pets"] == "Catsup",
         "pets=Hot dogs": raw["pets"].str.contains("dogs"),
-        "town": raw["town"].str.title().replace("?", None),
+        "town": raw["town"].str.title().str.rstrip(".").replace("?", None),
     }
     expected, result = (
         load_model("run/model.json").predict(pd.DataFrame(prepared)),
@@ -168,6 +168,8 @@ def test_stacked_tasks_with_a_lattice_each(shapelab, write, export, run_sql):
         "explain: {kind: lattice, alpha: 0.001, n_knots: 3, default_shape: increasing}",
     )
     shapelab("train", "c.yaml", "--out", "run")
+    raw.loc[:1, "a"] = [np.inf, -np.inf]  # Blanks, to a selector and so to its models.
+    raw.to_csv("t.csv", index=False)
     expected = load_model("run/model.json").predict(raw, tasks=raw["site"])
     shapelab("predict", "run", "t.csv", "--out", "p.csv", "--contributions")
     result = pd.read_csv("p.csv")
