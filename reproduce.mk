@@ -16,8 +16,9 @@ MOLECULES := molecules_partition molecules_phase molecules_all
 APPENDIX_B := wine $(if $(SARCOS),sarcos) $(if $(RENTALS),rentals)
 APPENDIX_H := conditional_balanced conditional_unbalanced
 
-runs = $(1:%=$(RESULTS)/runs/%/run.json)
-report = $(SHAPELAB) report $(patsubst %/run.json,%,$^) --out
+# A partial run has a run.json too, so a file of make's own marks those that have finished.
+runs = $(1:%=$(RESULTS)/runs/%/.finished)
+report = $(SHAPELAB) report $(patsubst %/.finished,%,$^) --out
 
 COMMAND := train
 SETTINGS :=
@@ -33,7 +34,7 @@ SURFACES := bowl
 MOLECULES := molecules_partition
 APPENDIX_B := wine
 APPENDIX_H := conditional_unbalanced
-$(call runs,$(LATTICE) $(SURFACES)): SETTINGS := evaluation.folds=2
+$(call runs,$(LATTICE) $(SURFACES)): SETTINGS := evaluation.folds=2 evaluation.bootstrap=2
 $(call runs,$(APPENDIX_B)): SETTINGS := data.max_rows=400
 $(call runs,$(MOLECULES)): SETTINGS := data.max_rows=80 stability.repeats=3 tsne.rows=50 \
 	'data.features=[MolWt,TPSA,MolMR,HallKierAlpha,NumHDonors,NumHAcceptors,RingCount,Chi1]' \
@@ -41,8 +42,9 @@ $(call runs,$(MOLECULES)): SETTINGS := data.max_rows=80 stability.repeats=3 tsne
 $(call runs,$(APPENDIX_H)): SETTINGS := recovery.repeats=3
 endif
 
-$(RESULTS)/runs/%/run.json: configs/%.yaml $(CODE) | install
+$(RESULTS)/runs/%/.finished: configs/%.yaml $(CODE) | install
 	$(SHAPELAB) $(COMMAND) $< --out $(@D) --jobs $(JOBS) $(addprefix --set ,$(SETTINGS))
+	@touch $@
 
 TABLES := lattice-table-3 lattice-table-4 lattice-surfaces bouts-comparison bouts-table-2 \
 	bouts-table-3 bouts-table-4 bouts-table-5 bouts-appendix-b bouts-appendix-h
