@@ -160,6 +160,7 @@ def test_stacked_tasks_with_a_lattice_each(shapelab, write, export, run_sql):
     raw = pd.DataFrame(generator.normal(size=(240, 3)), columns=["a", "b", "noise"])
     raw["site"] = np.resize(["north", "south"], 240)
     raw["y"] = raw["a"] + (raw["site"] == "south") * raw["b"] + generator.normal(0, 0.1, 240)
+    raw.loc[:1, "a"] = [np.inf, -np.inf]  # Blanks, to a selector and so to its models.
     raw.to_csv("t.csv", index=False)
     write(
         "c.yaml",
@@ -168,8 +169,6 @@ def test_stacked_tasks_with_a_lattice_each(shapelab, write, export, run_sql):
         "explain: {kind: lattice, alpha: 0.001, n_knots: 3, default_shape: increasing}",
     )
     shapelab("train", "c.yaml", "--out", "run")
-    raw.loc[:1, "a"] = [np.inf, -np.inf]  # Blanks, to a selector and so to its models.
-    raw.to_csv("t.csv", index=False)
     expected = load_model("run/model.json").predict(raw, tasks=raw["site"])
     shapelab("predict", "run", "t.csv", "--out", "p.csv", "--contributions")
     result = pd.read_csv("p.csv")

@@ -1,5 +1,7 @@
 """Match a config's lattice models with its data, before any work starts."""
 
+from dataclasses import replace
+
 from shapelab.baselines.classifiers import ClassifierBaseline
 from shapelab.config.baselines import Baseline
 from shapelab.config.explain import ExplainConfig
@@ -11,6 +13,7 @@ from shapelab.core.errors import InputError, listing, suggestion
 from shapelab.experiments.lattices.fitting import by_code, declared_axes
 from shapelab.experiments.lattices.folds import as_printed
 from shapelab.experiments.metrics import count_classes
+from shapelab.explain.narrowing import without_infinity
 from shapelab.tables.classes import Classes
 from shapelab.tables.dataset import Dataset
 
@@ -85,7 +88,7 @@ def _check_baseline(baseline: Baseline, model: LatticeConfig, data: Dataset) -> 
 
 
 def _check_explain(section: ExplainConfig, data: Dataset) -> None:
-    by_task = section.task_shapes or {}
+    by_task, data = section.task_shapes or {}, replace(data, X=without_infinity(data.X))
     try:
         declared_axes(section, data)
         for task, shapes in by_task.items():
