@@ -14,6 +14,7 @@ from shapelab import LatticeRegressor, load_model
 from shapelab.config.models import LatticeConfig
 from shapelab.core.run_folder import read_csv
 from shapelab.experiments.lattices import fitting
+from shapelab.tables.classes import Classes
 
 QUICK = "folds: 2, inner_folds: 2, bootstrap: 0, constraint_costs: false"
 SIZE = 400
@@ -140,6 +141,17 @@ def test_inner_splits_follow_times_and_ids(run, table, monkeypatch, key):
             assert set(rows["customer"].value_counts()) == {4}
             assert pd.factorize(groups)[0].tolist() == pd.factorize(rows["customer"])[0].tolist()
     assert load_model("out/model.json").cv == 2
+
+
+def test_a_given_alpha_needs_no_periods_for_inner_splits(run, table):
+    table["day"] %= 4
+    run("target: amount, time: day", rest="evaluation: {folds: 2, bootstrap: 2}")
+    assert (len(scores()), load_model("out/model.json").cv) == (2, 5)
+
+
+def test_class_weights_tell_labels_apart_that_differ_in_case():
+    classes = Classes(np.array(["A", "a", "b"]), None, 3)
+    assert fitting.by_code({"A": 2, "a": 3, "B": 4}, classes) == {0: 2, 1: 3, 2: 4}
 
 
 EVERYTHING = (

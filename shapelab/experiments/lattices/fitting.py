@@ -16,6 +16,7 @@ from shapelab.lattice.design.planning import plan_axis
 from shapelab.lattice.estimator import LatticeEstimator
 from shapelab.lattice.path import fit_path
 from shapelab.lattice.refit import refit
+from shapelab.lattice.shapes import AUTO
 from shapelab.tables.classes import Classes
 from shapelab.tables.dataset import Dataset
 from shapelab.tables.splitting import shares_groups, time_folds
@@ -71,7 +72,9 @@ def refit_lattice(model: Any, data: Dataset, free: str | None = None) -> Lattice
 
 def _by_time(model: Any, data: Dataset) -> Any:
     if data.times is not None:
-        model.cv = time_folds(data, model.cv, "model.cv")
+        # A model that makes no use of inner splits must not be refused for having too few periods.
+        splits = model.alpha == AUTO or getattr(model, "calibrate", False)
+        model.cv = time_folds(data, model.cv, "model.cv") if splits else []
     return model
 
 
@@ -84,11 +87,12 @@ def by_code(class_weight: Any, classes: Classes) -> Any:
     if not isinstance(class_weight, dict):
         return class_weight
     names = [level_name(label) for label in classes.labels.tolist()]
-    codes = {name.casefold(): code for code, name in enumerate(names)}
-    for label in class_weight:
-        if label.casefold() not in codes:
+    folded, weights = [name.casefold() for name in names], {}
+    for label, weight in class_weight.items():
+        if label.casefold() not in folded:
             raise InputError(f"class_weight: {label!r} is not a class; {suggestion(label, names)}")
-    return {codes[label.casefold()]: weight for label, weight in class_weight.items()}
+        weights[names.index(label) if label in names else folded.index(label.casefold())] = weight
+    return weights
 
 
 def with_labels(model: Any, data: Dataset) -> LatticeEstimator:
