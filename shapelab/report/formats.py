@@ -2,12 +2,10 @@
 
 import re
 import unicodedata
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from shapelab.core.run_folder import write_csv
+from shapelab.core.csv_text import guarded_csv
 from shapelab.report.table import Table, one_line
 
 _MOST_ROWS_IN_A_FLOAT = 40
@@ -98,7 +96,4 @@ def _size_that_fits(table: Table) -> str:
 def _csv(table: Table) -> bytes:
     """Numbers keep every digit."""
     rows = zip(*(column.values for column in table.columns), strict=True)
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
-        write_csv(pd.DataFrame(list(rows), columns=table.header, dtype=object), path)
-        return path.read_bytes()
+    return guarded_csv(pd.DataFrame(list(rows), columns=table.header, dtype=object)).encode()

@@ -130,6 +130,14 @@ def test_format_1_is_reported(shapelab, monkeypatch):
     assert Path("out/figures/sample-curves.png").exists()
 
 
+def test_a_report_of_format_1_is_replaced(shapelab, run, write):
+    sample = Path(__file__).parents[1] / "stored" / "report_format_1.json"
+    write("out/report.json", sample.read_bytes())
+    stale = write("out/tables/old.md", "old")
+    shapelab("report", run, "--out", "out")
+    assert not stale.exists()
+
+
 def test_file_prefixes_are_safe_and_distinct():
     given = ["a", "A", "a_2", "../..", "日本", "Café-x", "x" * 300]
     assert slugs(given) == ["a", "a_2", "a_2_2", "run", "run_2", "cafe_x", "x" * 60]

@@ -5,14 +5,12 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from threadpoolctl import ThreadpoolController
-
 from shapelab.core.compiled import share_compilation
 from shapelab.core.errors import InputError
+from shapelab.core.threads import one_thread
 from shapelab.experiments.execution.encoding import Finished, encode
 
 # Warning filters and BLAS limits belong to the process, and a Dask worker may have many threads.
@@ -29,9 +27,10 @@ Reply = tuple[str, bytes | Failed]
 
 
 def execute(key: str, run: Callable[[], Any]) -> Reply:
+    share_compilation()
     # One BLAS or OpenMP thread a job: workers do not crowd the cores, and their number cannot
     # change any rounding.
-    with _ONE_AT_A_TIME, _set_up().limit(limits=1), warnings.catch_warnings(record=True) as caught:
+    with _ONE_AT_A_TIME, one_thread(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         start = time.perf_counter()
         try:
@@ -44,10 +43,3 @@ def execute(key: str, run: Callable[[], Any]) -> Reply:
             place = traceback.extract_tb(error.__traceback__)[-1]
             where = f"{Path(place.filename).name}, line {place.lineno}"
             return key, Failed(f"{type(error).__name__}: {error} ({where})")
-
-
-@cache
-def _set_up() -> ThreadpoolController:
-    share_compilation()
-    # Finding the pools takes longer than a small job.
-    return ThreadpoolController()
