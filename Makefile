@@ -28,14 +28,14 @@ bench: $(BENCH_VENV)/installed install
 # pyGAM holds scipy back, so the benchmarks have an environment of their own.
 $(BENCH_VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(BENCH_VENV)
-	$(BENCH_VENV)/bin/pip install --quiet --editable ".[bench,chem,cluster]"
+	$(BENCH_VENV)/bin/pip install --quiet --no-compile --editable ".[bench,chem,cluster]"
 	@touch $@
 
 install: $(VENV)/installed $(VENV)/kernels-current
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable ".[chem,dev]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[chem,dev]"
 	@touch $@
 
 # numba's cache does not notice an edit to a kernel that is called from another file.
