@@ -109,6 +109,8 @@ def _conclude(summary: "Summary", folder: Path) -> int:
     say_warnings(summary.warnings)
     if summary.archive:
         say("Note", f"{folder} held a different run, which is now in {summary.archive}")
+        if (folder / "report.html").exists():
+            say("Note", f"report.html still shows that run; renew it with shapelab report {folder}")
     stages = summary.stages
     computed, cached = sum(s.computed for s in stages), sum(s.cached for s in stages)
     typer.echo(f"\nJobs: {computed} run, {cached} cached")

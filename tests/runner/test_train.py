@@ -117,7 +117,9 @@ def test_a_different_run_moves_the_earlier_one_aside(shapelab, loans):
     shapelab("train", loans, "--out", "out")
     before = Path("out/model.json").read_bytes()
     assert "earlier" not in shapelab("train", loans, "--out", "out")
-    assert "earlier" in shapelab("train", loans, "--out", "out", "--set", "model.alpha=1")
+    Path("out/report.html").touch()
+    output = shapelab("train", loans, "--out", "out", "--set", "model.alpha=1")
+    assert "earlier" in output and "report.html still shows that run" in output
     assert Path("out/earlier/1/model.json").read_bytes() == before
     assert Path("out/model.json").read_bytes() != before
 

@@ -27,13 +27,13 @@ Reply = tuple[str, bytes | Failed]
 
 
 def execute(key: str, run: Callable[[], Any]) -> Reply:
-    share_compilation()
     # One BLAS or OpenMP thread a job: workers do not crowd the cores, and their number cannot
     # change any rounding.
     with _ONE_AT_A_TIME, one_thread(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         start = time.perf_counter()
         try:
+            share_compilation()
             result = run()
             messages = list(dict.fromkeys(str(warning.message) for warning in caught))
             return key, encode(key, Finished(result, time.perf_counter() - start, messages))
