@@ -194,7 +194,7 @@ def frequencies(run: Run) -> Table:
 
 def recovery(runs: Sequence[Run]) -> Table:
     pairs = [(run, row) for run in runs for row in run["recovery"].itertuples()]
-    rows = pd.DataFrame([row for _, row in pairs], columns=["Index", *runs[0]["recovery"]])
+    rows = pd.concat([run["recovery"] for run in runs], ignore_index=True)
     published = [run.published.recovery.get(row.selector) for run, row in pairs]
     columns = [
         Column("Run", [run.label for run, _ in pairs]),

@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from shapelab.report import curve_plots, feature_plots, plot
+from shapelab.report import curve_plots, feature_plots, feature_tables, plot
 from shapelab.report.build import write_report
 from shapelab.report.run import open_run, open_runs
 from shapelab.report.terminal import print_run
@@ -72,6 +72,13 @@ def test_published_figures_stand_beside_ours(report):
     recovery = table(report, "recovery")[["Penalty", "Rate", "Published"]]
     assert recovery.to_numpy().tolist() == [[5, 0.25, 0.68], [10, 0.5, 0.68]]
     assert "nested" in (report / "tables/accuracy.md").read_text(encoding="utf-8")
+
+
+def test_a_first_run_without_recovery_leaves_that_table_as_it_is(tmp_path, selector_run):
+    without = selector_run(tmp_path / "a", only=["scores", "features"])
+    found = feature_tables.recovery(open_runs([without, selector_run(tmp_path / "b")]))
+    columns = {column.header: column.values for column in found.columns}
+    assert (columns["Penalty"], columns["Rate"]) == ([5, 10], [0.25, 0.5])
 
 
 def test_models_are_decoded_from_their_table_and_paired_with_their_like(report):
