@@ -25,10 +25,11 @@ accuracy: $(BENCH_VENV)/installed install
 bench: $(BENCH_VENV)/installed install
 	$(BENCH_VENV)/bin/python -m benchmarks.speed --page docs/speed.md $(ARGS)
 
-# pyGAM holds scipy back, so the benchmarks have an environment of their own.
+# pyGAM holds scipy back, so the benchmarks have an environment of their own. It has bytecode, as a
+# user's does, because a worker's start is timed.
 $(BENCH_VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(BENCH_VENV)
-	$(BENCH_VENV)/bin/pip install --quiet --no-compile --editable ".[bench,chem,cluster]"
+	$(BENCH_VENV)/bin/pip install --quiet --editable ".[bench,chem,cluster]"
 	@touch $@
 
 install: $(VENV)/installed $(VENV)/kernels-current

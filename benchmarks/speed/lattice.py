@@ -1,10 +1,12 @@
 """Lattice models against their peers, on one thread."""
 
+import warnings
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.svm import LinearSVC
@@ -53,9 +55,12 @@ def _against_boosting_and_liblinear(
     yield figure("monotone LightGBM", theirs, trees.score(X_test, y_test), targets[0])
 
     svm = LinearSVC(loss="hinge", C=1 / (simulated.ALPHA * n_rows), random_state=0)
-    theirs = timed(partial(svm.fit, simulated.basis(model, X), y))[0]
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        theirs = timed(partial(svm.fit, simulated.basis(model, X), y))[0]
+    unfinished = ", stopped by its step limit" * int(svm.n_iter_ >= svm.max_iter)
     accuracy = svm.score(simulated.basis(model, X_test), y_test)
-    yield figure("LinearSVC on the ready basis, unconstrained", theirs, accuracy, targets[1])
+    peer = f"LinearSVC on the ready basis, unconstrained{unfinished}"
+    yield figure(peer, theirs, accuracy, targets[1])
 
     ours, theirs = (timed(partial(each.predict, X))[0] for each in (model, trees))
     case = f"{n_rows:,} x 20, prediction, LightGBM"

@@ -1,6 +1,5 @@
 """How a lattice fit grows with threads and rows, and how near its kernels are to the machine."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -23,9 +22,8 @@ def figures() -> Iterator[Figure]:
     small = timed(partial(one.fit, X[:100_000], y[:100_000]))[0]
     yield _growth("1,000,000 rows against 100,000", seconds, small)
     X, y = simulated.table(10_000_000, 20)
-    start = time.perf_counter()
+    yield _growth("10,000,000 rows against 1,000,000", timed(partial(one.fit, X, y))[0], seconds)
     peak = peak_bytes(partial(one.fit, X, y))
-    yield _growth("10,000,000 rows against 1,000,000", time.perf_counter() - start, seconds)
     detail = f"{peak / 1e9:.2f} GB beside {X.nbytes / 1e9:.2f} GB"
     yield Figure("10,000,000 x 20, extra memory over input", peak / X.nbytes, detail, at_most=1.5)
     del X, y

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
+from joblib.externals.loky import get_reusable_executor
 
 from benchmarks.speed.figures import Figure
 from shapelab.config.loading import load_config
@@ -15,7 +16,7 @@ from shapelab.experiments.jobs import Stage, Watcher
 from shapelab.experiments.lattices.folds import score_path
 from shapelab.experiments.run import load_data, run_experiment
 
-_STUDY = ["data.max_rows=1000", "stability.repeats=100"]
+_STUDIES = {"cut to 1,000 rows a task": ["data.max_rows=1000"], "whole": []}
 # Two folds, each with four inner ones, make ten jobs for each point.
 _SWEEP = [
     "sweep={prune: {start: 1e-6, stop: 1, points: 1000}}",
@@ -29,11 +30,6 @@ _N_JOBS = 10_000
 def figures() -> Iterator[Figure]:
     _run("train", "molecules", ["data.max_rows=100"], Pool(1), Watcher())  # Compiles.
     _run("train", "auto_mpg", _SWEEP, Pool(1), Watcher())
-    # Two workers go first, so that their time includes starting them.
-    two, one = (_run("train", "molecules", _STUDY, Pool(n), Watcher()) for n in (2, 1))
-    case = "Two workers on a stability study: 100 repeats, 5 tasks of 1,000 molecules"
-    yield Figure(case, one / two, f"{one:.1f} s and {two:.1f} s", at_least=1.7)
-
     for n_workers in (1, 2):
         memory = _Memory()
         seconds = _run("sweep", "auto_mpg", _SWEEP, _Idle(n_workers), memory)
@@ -43,6 +39,13 @@ def figures() -> Iterator[Figure]:
         first, last = memory.megabytes[_N_JOBS // 10], memory.megabytes[_N_JOBS]
         detail = f"{first:.0f} MB after a tenth of the jobs, {last:.0f} MB after all"
         yield Figure("The same: growth of the main process", last / first, detail, at_most=1.05)
+
+    for size, keys in _STUDIES.items():
+        get_reusable_executor().shutdown()  # The time of two workers includes starting them.
+        keys = [*keys, "stability.repeats=100"]
+        two, one = (_run("train", "molecules", keys, Pool(n), Watcher()) for n in (2, 1))
+        case = f"Two workers on a stability study of 100 repeats, `molecules` {size}"
+        yield Figure(case, one / two, f"{two:.1f} s against {one:.1f} s", at_least=1.7)
 
 
 def _run(command: str, name: str, keys: list[str], pool: Pool, watcher: Watcher) -> float:

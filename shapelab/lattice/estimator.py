@@ -172,6 +172,8 @@ class LatticeEstimator(BaseEstimator, ABC):
         columns = read_columns(self, X, settings.categories or (), reset=True)
         n_rows = len(next(iter(columns.values())))
         targets, weights = target_array(y, n_rows), row_weights(sample_weight, n_rows)
+        if sample_weight is None:  # One number stands for them all, to spare a long table's memory.
+            weights = np.broadcast_to(1.0, n_rows)
         kept = weights > 0
         rows = Rows(columns, targets, weights, weights, observation_counts(weights), []).take(kept)
         with one_blas_thread():
