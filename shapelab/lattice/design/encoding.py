@@ -55,16 +55,15 @@ def write_scores(cells: Cells, start: int, coefficients: Floats, scores: Floats)
     words, scales = cells
     n_plain = len(words) - len(scales)
     for at in range(len(scores)):
-        row, total = np.uint64(start + at), 0.0
-        for cell in range(n_plain):
+        scores[at] = 0.0
+    # A cell at a time reads one stream. Some processors do not prefetch a stream for every cell.
+    for cell in range(len(words)):
+        for at in range(len(scores)):
+            row = np.uint64(start + at)
             bucket, fraction = _unpack(words[cell, row])
             low = coefficients[bucket]
-            total += low + fraction * (coefficients[bucket + _ONE] - low)
-        for cell in range(len(scales)):
-            bucket, fraction = _unpack(words[n_plain + cell, row])
-            low = coefficients[bucket]
-            total += scales[cell, row] * (low + fraction * (coefficients[bucket + _ONE] - low))
-        scores[at] = total
+            value = low + fraction * (coefficients[bucket + _ONE] - low)
+            scores[at] += value if cell < n_plain else scales[cell - n_plain, row] * value
 
 
 @kernel

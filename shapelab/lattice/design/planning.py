@@ -45,7 +45,7 @@ def plan_axis(
             f"slopes: the bounds {list(axis.slopes)} of {feature!r} rule out its shape "
             f"{axis.shape!r}; change one of them"
         )
-    cells = np.array(column, dtype=np.float64)
+    cells = np.asarray(column, dtype=np.float64)
     if not (ordinary := axis.ordinary(cells)).all():
         cells, weights = cells[ordinary], weights[ordinary]
     if len(cells) and float(cells.max()) - float(cells.min()) == np.inf:
