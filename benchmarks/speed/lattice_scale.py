@@ -8,6 +8,7 @@ import numpy as np
 from benchmarks.speed import machine, simulated
 from benchmarks.speed.figures import Figure, peak_bytes, rounded, timed
 from shapelab.lattice.design import encoding
+from shapelab.lattice.solvers.passes import Passes, Sample
 
 
 def figures() -> Iterator[Figure]:
@@ -22,7 +23,9 @@ def figures() -> Iterator[Figure]:
     small = timed(partial(one.fit, X[:100_000], y[:100_000]))[0]
     yield _growth("1,000,000 rows against 100,000", seconds, small)
     X, y = simulated.table(10_000_000, 20)
-    yield _growth("10,000,000 rows against 1,000,000", timed(partial(one.fit, X, y))[0], seconds)
+    # A virtual machine is slow to hand out memory for the first time, so this is repeated too.
+    large = min(timed(partial(one.fit, X, y))[0] for _ in range(3))
+    yield _growth("10,000,000 rows against 1,000,000", large, seconds)
     peak = peak_bytes(partial(one.fit, X, y))
     detail = f"{peak / 1e9:.2f} GB beside {X.nbytes / 1e9:.2f} GB"
     yield Figure("10,000,000 x 20, extra memory over input", peak / X.nbytes, detail, at_most=1.5)
@@ -41,7 +44,8 @@ def _kernels(n_rows: int = 1_000_000, n_cells: int = 20) -> Iterator[Figure]:
         nodes = rng.integers(simulated.N_KNOTS - 1, size=n_rows)
         encoding.pack(at * simulated.N_KNOTS, nodes, rng.random(n_rows), words)
 
-    seconds = timed(partial(encoding.write_scores, cells, 0, np.ones(size), np.empty(n_rows)))[0]
+    passes = Passes(Sample(cells, *np.ones((2, n_rows)), np.zeros(n_rows, np.uint8)), size, 1)
+    seconds = timed(partial(passes.aim, np.ones(size)))[0]
     rate = cells.words.nbytes / seconds
     share = 100 * rate / machine.bytes_per_second()
     yield Figure("scores, as a share of reading", share, f"{rounded(rate / 1e9)} GB/s", "%")

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import lightgbm
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.metrics import r2_score
 
@@ -24,6 +25,7 @@ from shapelab.config.models import BoUTSConfig
 from shapelab.experiments.selectors.methods import Bouts
 from shapelab.selection.binning import bin_tasks
 from shapelab.selection.histogram import gain_table, on_exact_grid
+from shapelab.tables.dataset import Dataset
 
 _SIZES, _N_FEATURES = (103, 144, 544, 830, 1500, 2150, 7755), 1205
 _PENALTY, _ROUNDS = 5, 100
@@ -51,7 +53,7 @@ class Rows(NamedTuple):
 def figures() -> Iterator[Figure]:
     warm = Rows(*draw(Problem(), 0, sizes=(200, 200), n_features=20))
     _selector(2).fit(*warm).score(*warm)
-    for group in (_paper_shape, _molecules, _path, _scale, _memory, _kernels, _compilation):
+    for group in (_paper_shape, _molecules, _paths, _scale, _memory, _kernels, _compilation):
         yield from group()
 
 
@@ -113,9 +115,16 @@ def _cegb(task: Rows) -> lightgbm.Booster:
     return lightgbm.train(parameters, data, 2 * _ROUNDS)
 
 
-def _path() -> Iterator[Figure]:
-    """On the small molecule tasks, as forty fits of the first case would take many minutes."""
-    data, model = cut_down(0), BoUTSConfig(kind="bouts")
+def _paths() -> Iterator[Figure]:
+    X, y, tasks = draw(Problem(), 0, sizes=_SIZES, n_features=_N_FEATURES)
+    simulated = Dataset(pd.DataFrame(X).add_prefix("x"), y, tasks.astype(str), np.arange(len(y)))
+    yield _path("7 tasks x 1205 features", simulated)
+    small = cut_down(0)
+    yield _path(f"molecules cut to {len(small.y):,} rows", small)
+
+
+def _path(name: str, data: Dataset) -> Figure:
+    model = BoUTSConfig(kind="bouts")
     method = Bouts(model, {}, model.default_sweep["penalty"])
     points, start = method.path(data)[0], time.perf_counter()
     prepared = method.prepare(data)
@@ -125,8 +134,8 @@ def _path() -> Iterator[Figure]:
     names = [data.X.columns[selection.universal].tolist() for selection in selections]
     if names != [fit.universal_features_ for fit in fits]:
         raise RuntimeError("the path and the separate fits select different features")
-    case = f"the 20-penalty path over 20 fits, molecules cut to {len(data.y):,} rows"
-    yield Figure(case, path / separate, f"{path:.1f} s against {separate:.1f} s", at_most=0.5)
+    case = f"the 20-penalty path over 20 fits, {name}"
+    return Figure(case, path / separate, f"{path:.1f} s against {separate:.1f} s", at_most=0.5)
 
 
 def _scale() -> Iterator[Figure]:
