@@ -15,16 +15,24 @@ def figures() -> Iterator[Figure]:
     simulated.classifier(8).fit(*simulated.table(500, 8))
     X, y = simulated.table(1_000_000, 20)
     one, two = (simulated.classifier(20, n_jobs=n_jobs) for n_jobs in (1, 2))
-    seconds, shared = (timed(partial(model.fit, X, y))[0] for model in (one, two))
-    same = np.array_equal(one.decision_function(X), two.decision_function(X))
-    detail = f"{rounded(shared)} s against {rounded(seconds)} s; identical scores: {same}"
-    yield Figure("1,000,000 x 20, two threads against one", seconds / shared, detail, at_least=1.6)
+
+    def against_two_threads(X: np.ndarray, y: np.ndarray) -> tuple[float, Figure]:
+        # A virtual machine is slow to hand out memory for the first time, so even long fits repeat.
+        rounds = [[timed(partial(model.fit, X, y))[0] for model in (one, two)] for _ in range(3)]
+        alone, shared = np.min(rounds, axis=0).tolist()
+        same = np.array_equal(one.decision_function(X), two.decision_function(X))
+        detail = f"{rounded(shared)} s against {rounded(alone)} s; identical scores: {same}"
+        case = f"{len(X):,} x 20, two threads against one"
+        return alone, Figure(case, alone / shared, detail, at_least=1.6)
+
+    seconds, threads = against_two_threads(X, y)
+    yield threads
 
     small = timed(partial(one.fit, X[:100_000], y[:100_000]))[0]
     yield _growth("1,000,000 rows against 100,000", seconds, small)
     X, y = simulated.table(10_000_000, 20)
-    # A virtual machine is slow to hand out memory for the first time, so this is repeated too.
-    large = min(timed(partial(one.fit, X, y))[0] for _ in range(3))
+    large, threads = against_two_threads(X, y)
+    yield threads
     yield _growth("10,000,000 rows against 1,000,000", large, seconds)
     peak = peak_bytes(partial(one.fit, X, y))
     detail = f"{peak / 1e9:.2f} GB beside {X.nbytes / 1e9:.2f} GB"
